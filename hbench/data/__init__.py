@@ -1,0 +1,1 @@
+"""From files to the problem that workers are given."""

@@ -1,0 +1,4 @@
+"""Sizes past which input is refused. Each is far above real use."""
+
+MAX_CELL_CHARACTERS = 10_000_000
+MAX_DEPTH = 100

@@ -1,0 +1,91 @@
+"""Splitting, counting and fingerprinting a data set."""
+
+import json
+from collections.abc import Sequence
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from hbench.contract import Dataset, Documents, Split
+from hbench.data.archive import save_parts
+from hbench.data.problem import ANSWERS_FILE, QUESTIONS_FILE, TASK_FILE
+from hbench.data.splits import document_digests, train_and_scored
+from hbench.text.counts import count_terms, keep_training_terms
+
+
+def prepare(dataset: Dataset, split: str, folder: Path) -> None:
+    """Write the files of a `Problem` into `folder`."""
+    train, scored = train_and_scored(dataset, split)
+    documents, descriptions, questions = _counted(dataset, train, scored)
+    fingerprint = _fingerprint(dataset, split, train, scored)
+    # Files are often sorted by label, which a classifier must not be able to use.
+    shuffle = np.random.default_rng(int(fingerprint, 16)).permutation(len(scored))
+    tree = {"names": dataset.taxonomy.names, "parents": dataset.taxonomy.parents}
+    save_parts(
+        folder / TASK_FILE,
+        documents=documents,
+        labels=train.labels.astype(np.int32),
+        descriptions=descriptions,
+        **tree,
+    )
+    save_parts(folder / QUESTIONS_FILE, documents=questions[shuffle])
+    save_parts(
+        folder / ANSWERS_FILE,
+        fingerprint=fingerprint,
+        split=split,
+        truth=scored.labels.astype(np.int32),
+        training_sizes=np.bincount(train.labels, minlength=len(dataset.taxonomy)),
+        shuffle=shuffle,
+        has_texts=documents.texts is not None,
+        findings=_findings(train, scored, split),
+        **tree,
+    )
+
+
+def _counted(dataset: Dataset, train: Split, scored: Split) -> list[Documents]:
+    nodes, descriptions = len(dataset.taxonomy), dataset.descriptions
+    if descriptions is None and isinstance(train.documents, Documents):
+        vocabulary = train.documents.vocabulary
+        descriptions = Documents(csr_matrix((nodes, len(vocabulary))), vocabulary)
+    parts = train.documents, descriptions or [""] * nodes, scored.documents
+    counted = [part for part in parts if isinstance(part, Documents)]
+    texts = [list(part) for part in parts if not isinstance(part, Documents)]
+    *training, questions = counted or count_terms(*texts)
+    return keep_training_terms(training, questions)
+
+
+def _fingerprint(dataset: Dataset, split: str, train: Split, scored: Split) -> str:
+    """A hash of the content that a score depends on, whatever files it came from."""
+    digest = sha256(json.dumps([split, dataset.taxonomy.names]).encode())
+
+    def add_numbers(*arrays: np.ndarray) -> None:
+        for array in arrays:
+            digest.update(f"{len(array)}:".encode())
+            digest.update(array.astype("<f8").data)
+
+    def add_texts(texts: Sequence[str] | None) -> None:
+        for text in texts or ():
+            digest.update(f"{len(text)}:{text}".encode())
+
+    add_numbers(dataset.taxonomy.parents, train.labels, scored.labels)
+    for part in (train.documents, scored.documents, dataset.descriptions):
+        if isinstance(part, Documents):
+            add_numbers(part.counts.indptr, part.counts.indices, part.counts.data)
+        add_texts(part.texts if isinstance(part, Documents) else part)
+    return digest.hexdigest()[:32]
+
+
+def _findings(train: Split, scored: Split, split: str) -> list[str]:
+    copied = np.isin(document_digests(scored.documents), document_digests(train.documents))
+    unseen = ~np.isin(scored.labels, train.labels)
+    affected = {
+        "also in the training split, which inflates scores": copied.sum(),
+        "in classes with no training document, which few methods can predict": unseen.sum(),
+    }
+    return [
+        f"{count:,} of {len(scored):,} {split} documents {'is' if count == 1 else 'are'} {what}."
+        for what, count in affected.items()
+        if count
+    ]

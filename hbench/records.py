@@ -1,0 +1,118 @@
+"""Plain records: what a run produces, the store keeps and the views show."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from hbench.taxonomy import Taxonomy
+
+Status = Literal["ok", "error", "timeout", "memory"]
+
+
+@dataclass(frozen=True, eq=False)
+class Benchmark:
+    """What is needed to score predictions. Runs compare only under one fingerprint."""
+
+    fingerprint: str
+    split: str
+    taxonomy: Taxonomy
+    truth: np.ndarray
+    training_sizes: np.ndarray
+    """The number of training documents labelled with each node."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    """One phase, fit or predict. The last three times are not part of `seconds`."""
+
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float
+    before_mb: float
+    import_seconds: float
+    compile_seconds: float
+    io_seconds: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    id: int | None = None
+    """Short, and given by the board that stores the run; `uuid` is the same on every board."""
+    uuid: str
+    created: str
+    method: str
+    dataset: str
+    split: str
+    fingerprint: str
+    params: dict[str, Any]
+    """Only those that differ from the method's defaults."""
+    seed: int
+    status: Status
+    error: str | None = None
+    source: str = "local"
+    metrics: dict[str, Any] = field(default_factory=dict)
+    fit: Cost | None = None
+    predict: Cost | None = None
+    model_bytes: int | None = None
+    models: int | None = None
+    package: str | None
+    version: str | None
+    source_hash: str
+    threads: int
+    processor: str
+    libraries: dict[str, str]
+    log: str = field(default="", repr=False)
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+class Outcome(NamedTuple):
+    run: Run
+    predictions: np.ndarray | None
+    """Node ids in the split's order: one for each document, or the top of its ranking."""
+
+
+@dataclass(frozen=True)
+class Row:
+    """A method and its parameters on a board."""
+
+    rank: int | None
+    """None for a failure, and for a row that lacks the metric the board is sorted by."""
+    run: Run
+    """The newest of `runs`, with metrics and costs averaged over them all."""
+    runs: tuple[Run, ...]
+    """The newest run for each seed."""
+    comparable_costs: bool
+    """False if measured on another processor or thread count than the board's."""
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "rank": self.rank,
+            **self.run.as_dict(),
+            "seeds": [run.seed for run in self.runs],
+            "comparable_costs": self.comparable_costs,
+        }
+
+
+@dataclass(frozen=True)
+class Board(Sequence[Row]):
+    """Rows in rank order, then the failures."""
+
+    dataset: str
+    split: str
+    fingerprint: str | None
+    sort: str
+    rows: tuple[Row, ...]
+    notes: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.rows[index]

@@ -1,0 +1,26 @@
+"""Cutting text of any script into terms."""
+
+import unicodedata
+
+import regex
+
+_UNSPACED = r"[\w&&[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]]"
+_RUNS = regex.compile(rf"({_UNSPACED}+)|([\w--_--{_UNSPACED}]+)", regex.VERSION1)
+_ASCII_FOLD = bytes(ord(c.lower() if c.isalnum() else " ") for c in map(chr, range(128))) * 2
+
+
+def tokenize(text: str) -> list[str]:
+    """Case-folded runs of letters, marks and digits.
+
+    Scripts written without spaces give each character and each pair of neighbours instead.
+    """
+    if text.isascii():  # The same terms, several times faster.
+        return text.encode().translate(_ASCII_FOLD).decode().split()
+    terms: list[str] = []
+    for unspaced, word in _RUNS.findall(unicodedata.normalize("NFKC", text).casefold()):
+        if word:
+            terms.append(word)
+        else:
+            terms += unspaced
+            terms += map(str.__add__, unspaced, unspaced[1:])
+    return terms
