@@ -91,7 +91,9 @@ def _read_vectors(path: Path, nodes: dict[str, int]) -> _Vectors:
             raise bad_line(path, number, f"category {label[:40]!r} is not in cat_hier.txt.")
         if not _TERMS.fullmatch(terms):
             found = next((term for term in terms.split() if not _TERMS.fullmatch(term)), terms)
-            raise bad_line(path, number, f"expected id:count, the id under 10^8, not {found[:40]!r}.")
+            raise bad_line(
+                path, number, f"expected id:count, the id under 10^8, not {found[:40]!r}."
+            )
         labels.append(nodes[label])
         number_type = float if "." in terms else int  # Integers parse several times as fast.
         rows.append(np.fromstring(terms.replace(":", " "), number_type, sep=" "))

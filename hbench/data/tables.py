@@ -72,7 +72,9 @@ def _find_header(path: Path, lines: TextIO) -> tuple[int, str, list[str], Column
                 raise bad_line(path, number, str(error)) from None
     if not first:
         raise UsageError(f"{path} is empty.")
-    raise UsageError(f"{path} has no header that hbench knows: it starts {first[:200]!r}. {EXPECTED}")
+    raise UsageError(
+        f"{path} has no header that hbench knows: it starts {first[:200]!r}. {EXPECTED}"
+    )
 
 
 def _dialect(separator: str) -> type[csv.Dialect]:

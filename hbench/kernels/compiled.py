@@ -1,0 +1,103 @@
+"""How a kernel is compiled, fed and spread over threads.
+
+numba notices an edit only in a kernel's own file, so a kernel never calls one in another file.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from hbench.contract import Progress, no_progress
+
+T = TypeVar("T")
+Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""A CSR matrix as row ends, columns and values. Unsigned indices skip numba's wraparound check."""
+
+CSR = "Tuple((u4[::1], u4[::1], f4[::1]))"
+_CHUNKS = 32
+
+
+def kernel(arguments: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Compile at import, so that no run's clock or memory peak includes the compiler."""
+    return numba.njit(
+        f"({arguments},)",
+        cache=True,
+        nogil=True,
+        error_model="numpy",
+        fastmath={"reassoc", "contract", "nsz"},
+    )
+
+
+def helper(function: Callable[..., T]) -> Callable[..., T]:
+    """A function for the kernels of its own file."""
+    return numba.njit(function, nogil=True, error_model="numpy", forceinline=True)
+
+
+def arrays(matrix: csr_matrix) -> Arrays:
+    if matrix.nnz >= 2**32:
+        raise ValueError("kernels take matrices with fewer than 2^32 entries")
+    return unsigned(matrix.indptr), unsigned(matrix.indices), floats(matrix.data)
+
+
+def unsigned(indices: np.ndarray) -> np.ndarray:
+    return integers(indices).view(np.uint32)
+
+
+def integers(values: np.ndarray) -> np.ndarray:
+    return np.require(values, np.int32, ["C", "W"])
+
+
+def floats(values: np.ndarray) -> np.ndarray:
+    return np.require(values, np.float32, ["C", "W"])
+
+
+def in_chunks(
+    work: Callable[[int, int], T], ends: np.ndarray, progress: Progress = no_progress
+) -> list[T]:
+    """`work(start, stop)` over runs of rows with about equally many entries, on all threads.
+
+    The runs do not depend on the number of threads, so neither do the results.
+    """
+    rows = len(ends) - 1
+    effort = ends + np.arange(rows + 1)
+    cuts = np.unique(np.searchsorted(effort, np.linspace(0, effort[-1], _CHUNKS + 1)))
+    bounds = list(pairwise(cuts.tolist()))
+    if len(bounds) < 2:
+        return [work(0, rows)]
+    results = []
+    with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
+        for result in pool.map(lambda chunk: work(*chunk), bounds):
+            results.append(result)
+            progress(len(results), len(bounds))
+    return results
+
+
+def stack_rows(chunks: list[Arrays], width: int) -> csr_matrix:
+    """One matrix from each chunk's row lengths, columns and values. Empties `chunks` as it goes."""
+    ends = np.cumsum(np.concatenate([[0], *(lengths for lengths, _, _ in chunks)]))
+    columns, values = np.empty(ends[-1], np.int32), np.empty(ends[-1], np.float32)
+    stop = ends[-1]
+    while chunks:
+        lengths, chunk_columns, chunk_values = chunks.pop()
+        size = int(lengths.sum())
+        columns[stop - size : stop] = chunk_columns[:size]
+        values[stop - size : stop] = chunk_values[:size]
+        stop -= size
+    return csr_matrix((values, columns, ends), shape=(len(ends) - 1, width))
+
+
+def require_width(vectors: csr_matrix, width: int) -> None:
+    """Kernels do not check their indices, so each entry point checks its shapes."""
+    if vectors.shape[1] != width:
+        raise ValueError(f"expected vectors over {width} terms, got {vectors.shape[1]}")
+
+
+def require_positive(**settings: float | None) -> None:
+    for name, value in settings.items():
+        if value is not None and not value > 0:
+            raise ValueError(f"{name} must be above 0, not {value}")

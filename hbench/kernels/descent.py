@@ -1,0 +1,93 @@
+"""Deciding from the top of the tree down."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from hbench.contract import Ranking
+from hbench.kernels.compiled import require_positive
+from hbench.kernels.groups import membership
+from hbench.kernels.search import best
+from hbench.kernels.shortlist import in_batches
+
+Scorer = Callable[[csr_matrix, np.ndarray, np.ndarray], np.ndarray]
+"""Scores for (vectors, branches, the document of each branch), as `Linear.scores` gives."""
+
+
+@dataclass(frozen=True)
+class Descent:
+    """A tree of choices that ends in the classes. Branch 0 is its root.
+
+    A class with subclasses is one of the choices under itself, so a descent can stop there.
+    A choice of one is no choice, and is left out.
+    """
+
+    parents: np.ndarray
+    classes: np.ndarray
+    """The class at the end of each branch; -1 where it branches further."""
+    routes: np.ndarray
+    """For each class's id, the branches that lead to it, padded with -1."""
+
+    @classmethod
+    def over(cls, classes: np.ndarray, ancestors: np.ndarray) -> Self:
+        """`ancestors` has a row for each class: the nodes to pass on the way to it, or -1."""
+        parents, ends = [-1], [-1]
+        routes: dict[int, list[int]] = {}
+        pending: list[tuple[int, list[int], list[tuple[int, list[int]]]]] = []
+        ways = ([node for node in row if node >= 0] for row in ancestors.tolist())
+        pending.append((0, [], list(zip(classes.tolist(), ways, strict=True))))
+        while pending:
+            branch, route, members = pending.pop()
+            choices: dict[int, list[tuple[int, list[int]]]] = {}
+            for node, way in members:
+                choices.setdefault(way[0] if way else ~node, []).append((node, way[1:]))
+            if len(choices) == 1 and len(members) > 1:
+                pending.append((branch, route, *choices.values()))
+                continue
+            for chosen in choices.values():
+                longer = [*route, len(parents)]
+                if len(chosen) == 1:
+                    routes[chosen[0][0]] = longer
+                else:
+                    pending.append((len(parents), longer, chosen))
+                parents.append(branch)
+                ends.append(chosen[0][0] if len(chosen) == 1 else -1)
+        table = np.full((classes.max() + 1, max(map(len, routes.values()))), -1, np.int32)
+        for node, route in routes.items():
+            table[node, : len(route)] = route
+        return cls(np.array(parents, np.int32), np.array(ends, np.int32), table)
+
+    def members(self, labels: np.ndarray) -> csr_matrix:
+        """The documents under each branch, as a membership matrix."""
+        root = np.zeros(len(labels), np.int32)
+        return membership(np.column_stack([root, self.routes[labels]]), len(self.parents))
+
+    def rank(self, vectors: csr_matrix, score: Scorer, beam: int) -> Ranking:
+        """Follow the `beam` likeliest routes. Each choice is a softmax of its branches' scores."""
+        require_positive(beam=beam)
+        # A finished route is its own only child, so it stays in the beam at no cost.
+        finished = np.where(self.classes >= 0, np.arange(len(self.classes)), -1)
+        children = membership(np.column_stack([self.parents, finished]), len(self.parents))
+        fan_out = np.diff(children.indptr)
+
+        def descend(batch: csr_matrix) -> Ranking:
+            shape = batch.shape[0], 1
+            kept = Ranking(np.zeros(shape, np.int32), np.zeros(shape, np.float32))
+            for _ in range(self.routes.shape[1]):
+                documents, places = np.nonzero(kept.nodes >= 0)
+                branches = kept.nodes[documents, places]
+                options = children[branches]
+                starts, widths = options.indptr[:-1], fan_out[branches]
+                undecided = np.where(np.repeat(widths, widths) > 1, options.indices, -1)
+                scores = score(batch, undecided, np.repeat(documents, widths))
+                scores -= np.repeat(np.maximum.reduceat(scores, starts), widths)
+                totals = np.log(np.add.reduceat(np.exp(scores), starts))
+                scores += np.repeat(kept.scores[documents, places] - totals, widths)
+                ends = options.indptr[np.searchsorted(documents, np.arange(shape[0] + 1))]
+                kept = best(options.indices, scores, beam, ends)
+            return Ranking(np.where(kept.nodes >= 0, self.classes[kept.nodes], -1), kept.scores)
+
+        return in_batches(vectors, np.sort(fan_out)[-beam:].sum() / 2, descend)

@@ -1,0 +1,168 @@
+"""Picking the best few: of given scores, or of all vectors through an inverted index."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from hbench.contract import Ranking
+from hbench.kernels.compiled import (
+    CSR,
+    Arrays,
+    arrays,
+    floats,
+    helper,
+    in_chunks,
+    integers,
+    kernel,
+    require_positive,
+    require_width,
+    stack_rows,
+    unsigned,
+)
+
+_TINY = np.finfo(np.float32).tiny  # Keeps a touched total from reading as untouched.
+
+
+@dataclass(frozen=True)
+class Index:
+    """For each term, the vectors that hold it. Their values and the queries' must be positive."""
+
+    postings: csr_matrix
+    effort: float
+
+    @classmethod
+    def of(cls, vectors: csr_matrix, effort: int | None = None) -> Self:
+        """Exact, or such that a query of unit length reads about `effort` postings.
+
+        A term's share of them is its squared weight in the query, and it reads its heaviest.
+        """
+        require_positive(effort=effort)
+        postings = vectors.T.tocsr()
+        if effort is None:
+            return cls(postings, np.inf)
+        rows, depth = arrays(postings), effort // 4 + 1
+        chunks = in_chunks(lambda *chunk: _heaviest(rows, depth, *chunk), postings.indptr)
+        return cls(stack_rows(chunks, vectors.shape[0]), effort)
+
+    def search(self, queries: csr_matrix, k: int) -> Ranking:
+        """The `k` vectors with the largest dot products, of those that share a term."""
+        require_width(queries, self.postings.shape[0])
+        size = self.postings.shape[1]
+        found = _blank(queries.shape[0], min(k, size))
+        inputs = arrays(queries), arrays(self.postings), size, self.effort
+        in_chunks(lambda *chunk: _search(*inputs, *found, *chunk), queries.indptr)
+        return found
+
+
+def best(nodes: np.ndarray, scores: np.ndarray, k: int, ends: np.ndarray | None = None) -> Ranking:
+    """Each document's `k` best nodes. Ties keep their order, and node -1 is passed over.
+
+    A document's nodes are a row, or with `ends` a stretch of flat arrays as in a CSR matrix.
+    """
+    if ends is None:
+        ends = np.arange(len(nodes) + 1) * nodes.shape[1]
+    if not nodes.size == scores.size == ends[-1]:
+        raise ValueError("each node needs one score")
+    found = _blank(len(ends) - 1, k)
+    _best(unsigned(ends), integers(nodes).ravel(), floats(scores).ravel(), *found)
+    return found
+
+
+def _blank(documents: int, k: int) -> Ranking:
+    require_positive(k=k)
+    shape = documents, k
+    return Ranking(np.full(shape, -1, np.int32), np.full(shape, -np.inf, np.float32))
+
+
+@helper
+def _insert(nodes: np.ndarray, scores: np.ndarray, node: int, score: float) -> float:
+    """Put a node that beats the last into a sorted row; returns the new last score."""
+    place = len(nodes) - 1
+    while place > 0 and scores[place - 1] < score:
+        nodes[place], scores[place] = nodes[place - 1], scores[place - 1]
+        place -= 1
+    nodes[place], scores[place] = node, score
+    return scores[-1]
+
+
+@kernel("u4[::1], i4[::1], f4[::1], i4[:, ::1], f4[:, ::1]")
+def _best(
+    ends: np.ndarray, nodes: np.ndarray, scores: np.ndarray, top: np.ndarray, top_scores: np.ndarray
+) -> None:
+    for document in range(len(top)):
+        row, row_scores, least = top[document], top_scores[document], -np.inf
+        for entry in range(ends[document], ends[document + 1]):
+            if scores[entry] > least and nodes[entry] >= 0:
+                least = _insert(row, row_scores, nodes[entry], scores[entry])
+
+
+@kernel(f"{CSR}, i8, i8, i8")
+def _heaviest(rows: Arrays, depth: int, start: int, stop: int) -> Arrays:
+    """Each row's `depth` largest values, largest first."""
+    ends, columns, values = rows
+    lengths = np.zeros(stop - start, np.int64)
+    room = ends[stop] - ends[start]
+    kept_columns, kept_values = np.empty(room, np.int32), np.empty(room, np.float32)
+    # Positive floats order as their bits do, so counting the leading bits finds a floor.
+    bins, counts = values.view(np.uint32), np.zeros(1 << 12, np.int32)
+    filled = 0
+    for row in range(start, stop):
+        floor = 0
+        if ends[row + 1] - ends[row] > depth:
+            counts[:] = 0
+            for entry in range(ends[row], ends[row + 1]):
+                counts[bins[entry] >> 20] += 1
+            floor, above = len(counts), 0
+            while above < depth:
+                floor -= 1
+                above += counts[floor]
+        size = 0
+        for entry in range(ends[row], ends[row + 1]):
+            if bins[entry] >> 20 < floor:
+                continue
+            if size < depth:
+                size += 1
+            elif values[entry] <= kept_values[filled + size - 1]:
+                continue
+            kept = slice(filled, filled + size)
+            _insert(kept_columns[kept], kept_values[kept], columns[entry], values[entry])
+        lengths[row - start] = size
+        filled += size
+    return lengths, kept_columns, kept_values
+
+
+@kernel(f"{CSR}, {CSR}, i8, f8, i4[:, ::1], f4[:, ::1], i8, i8")
+def _search(
+    queries: Arrays,
+    postings: Arrays,
+    size: int,
+    effort: float,
+    top: np.ndarray,
+    top_scores: np.ndarray,
+    start: int,
+    stop: int,
+) -> None:
+    ends, terms, weights = queries
+    posting_ends, holders, values = postings
+    totals, touched = np.zeros(size, np.float32), np.empty(size + 1, np.uint32)
+    for query in range(start, stop):
+        count = np.uint64(0)
+        for entry in range(ends[query], ends[query + 1]):
+            term, weight = terms[entry], weights[entry]
+            if weight <= 0:
+                continue
+            first = posting_ends[term]
+            share = np.uint32(min(posting_ends[term + 1] - first, effort * weight * weight + 1))
+            for posting in range(first, first + share):
+                holder = holders[posting]
+                # Without a branch: which holders are new cannot be predicted.
+                touched[count] = holder
+                count += np.uint64(totals[holder] == 0)
+                totals[holder] += max(weight * values[posting], _TINY)
+        row, row_scores, least = top[query], top_scores[query], -np.inf
+        for holder in touched[:count]:
+            total, totals[holder] = totals[holder], 0
+            if total > least:
+                least = _insert(row, row_scores, holder, total)

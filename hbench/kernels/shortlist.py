@@ -1,0 +1,76 @@
+"""Narrowing thousands of classes down to a few likely ones for each document."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from hbench.contract import Ranking
+from hbench.kernels.compiled import require_positive
+from hbench.kernels.groups import membership, sum_rows
+from hbench.kernels.search import Index, best
+
+RANKED = 10
+"""How many nodes the bundled methods return for a document."""
+
+_EFFORT = 1000
+_PAIRS_PER_BATCH = 2_000_000
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """Candidate classes from a pruned index of each class's terms."""
+
+    classes: np.ndarray
+    """Commonest first."""
+    index: Index
+
+    @classmethod
+    def fit(cls, vectors: csr_matrix, labels: np.ndarray) -> Self:
+        # Plain centroids bury a large, varied class's rare terms. Square roots, and less than
+        # full scaling, keep such a class on the list.
+        profiles = sum_rows(membership(labels, labels.max() + 1), vectors, power=0.5, scaling=0.6)
+        return cls(commonest(labels), Index.of(profiles, _EFFORT))
+
+    def __call__(self, vectors: csr_matrix, size: int | None) -> np.ndarray:
+        """A row of classes for each document, likeliest first; every class if `size` is None."""
+        require_positive(shortlist=size)
+        if size is None or size >= len(self.classes):
+            return np.broadcast_to(self.classes, (vectors.shape[0], len(self.classes)))
+        return or_else(self.index.search(vectors, size).nodes, self.classes)
+
+    def rank(
+        self,
+        vectors: csr_matrix,
+        size: int | None,
+        score: Callable[[csr_matrix, np.ndarray], np.ndarray],
+    ) -> Ranking:
+        """Order each document's shortlist by `score(vectors, nodes)`."""
+
+        def rank_batch(batch: csr_matrix) -> Ranking:
+            nodes = self(batch, size)
+            return best(nodes, score(batch, nodes), RANKED)
+
+        return in_batches(vectors, min(size or np.inf, len(self.classes)), rank_batch)
+
+
+def commonest(labels: np.ndarray) -> np.ndarray:
+    classes, sizes = np.unique(labels, return_counts=True)
+    return classes[np.argsort(-sizes, kind="stable")].astype(np.int32)
+
+
+def or_else(nodes: np.ndarray, fallback: np.ndarray) -> np.ndarray:
+    """Give the first of `fallback` to the documents for which a search found nothing."""
+    nodes[nodes[:, 0] < 0, 0] = fallback[0]
+    return nodes
+
+
+def in_batches(vectors: csr_matrix, width: float, rank: Callable[[csr_matrix], Ranking]) -> Ranking:
+    """Rank in bounded memory, when each document has about `width` candidates."""
+    size = max(1, int(_PAIRS_PER_BATCH // max(width, 1)))
+    if vectors.shape[0] <= size:
+        return rank(vectors)
+    parts = [rank(vectors[start : start + size]) for start in range(0, vectors.shape[0], size)]
+    return Ranking(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,0 +1,65 @@
+"""From term counts to the vectors that methods learn from."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_matrix, vstack
+
+from hbench.contract import Task
+from hbench.kernels.compiled import CSR, Arrays, arrays, floats, in_chunks, kernel, require_width
+
+
+@dataclass(frozen=True)
+class TfIdf:
+    """(1 + ln count) * idf, with each document scaled to unit length."""
+
+    idf: np.ndarray
+
+    @classmethod
+    def fit(cls, counts: csr_matrix) -> Self:
+        """The idf is scikit-learn's: 1 + ln((1 + documents) / (1 + documents with the term))."""
+        frequency = _column_sizes(arrays(counts)[1], counts.shape[1])
+        return cls(floats(1 + np.log((1 + counts.shape[0]) / (1 + frequency))))
+
+    def __call__(self, counts: csr_matrix) -> csr_matrix:
+        require_width(counts, len(self.idf))
+        rows, weights = arrays(counts), np.empty(counts.nnz, np.float32)
+        in_chunks(lambda *chunk: _weigh(rows, floats(self.idf), weights, *chunk), counts.indptr)
+        return csr_matrix((weights, counts.indices, counts.indptr), shape=counts.shape)
+
+
+def weighted_examples(task: Task) -> tuple[TfIdf, csr_matrix, np.ndarray]:
+    """The weighting, vectors and labels of a task, with each class's description as a document."""
+    counts, labels = task.documents.counts, task.labels
+    if task.descriptions.counts.nnz:
+        classes = np.union1d(labels, task.taxonomy.leaves)
+        described = classes[task.descriptions.counts.getnnz(axis=1)[classes] > 0]
+        counts = vstack([counts, task.descriptions.counts[described]], format="csr")
+        labels = np.concatenate([labels, described])
+    weigh = TfIdf.fit(counts)
+    return weigh, weigh(counts), labels
+
+
+@kernel("u4[::1], i8")
+def _column_sizes(columns: np.ndarray, width: int) -> np.ndarray:
+    sizes = np.zeros(width, np.int32)
+    for column in columns:
+        sizes[column] += 1
+    return sizes
+
+
+@kernel(f"{CSR}, f4[::1], f4[::1], i8, i8")
+def _weigh(rows: Arrays, idf: np.ndarray, weights: np.ndarray, start: int, stop: int) -> None:
+    ends, terms, counts = rows
+    for row in range(start, stop):
+        square = 0.0
+        for entry in range(ends[row], ends[row + 1]):
+            count = counts[entry]
+            # Below 1 the logarithm would turn a fractional count negative.
+            damped = np.float32(1) + np.log(count) if count > 1 else count
+            weights[entry] = damped * idf[terms[entry]]
+            square += weights[entry] * weights[entry]
+        scale = np.float32(1 / np.sqrt(square) if square > 0 else 0)
+        for entry in range(ends[row], ends[row + 1]):
+            weights[entry] *= scale

@@ -1,0 +1,60 @@
+"""After the LSHTC1 entry XipengQiu, of which we know only that each class had a centroid.
+
+The weighting, the ancestors and the shortlist are ours.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+import hbench
+from hbench import kernels
+
+
+@dataclass
+class Centroid:
+    """Cosine to each class's centroid, plus its ancestors' with smaller weights.
+
+    The centroid of the ancestor n levels up counts `decay ** n`, for `ancestors` levels. Only
+    `shortlist` classes are scored; None means every class.
+    """
+
+    decay: float = 0.2
+    ancestors: int = 2
+    shortlist: int | None = 16
+
+    def fit(self, task: hbench.Task) -> None:
+        self.weigh, vectors, labels = kernels.weighted_examples(task)
+        self.candidates = kernels.Shortlist.fit(vectors, labels)
+        tree = task.taxonomy
+        nodes = np.arange(len(tree))
+        self.own = self._centroids(vectors, labels, len(tree))
+
+        # A class near the top repeats its top category, so that every class sums as many terms.
+        steps = np.arange(1, self.ancestors + 1)
+        self.above = tree.ancestor(nodes[:, None], np.maximum(tree.depths[:, None] - steps, 1))
+        self.weights = self.decay**steps
+        routes = tree.paths[labels]
+        needed = np.where(np.isin(routes, self.above[labels]), routes, -1)
+        self.subtrees = self._centroids(vectors, needed, len(tree))
+
+    def predict(self, documents: hbench.Documents) -> hbench.Ranking:
+        return self.candidates.rank(self.weigh(documents.counts), self.shortlist, self._scores)
+
+    @staticmethod
+    def _centroids(vectors: csr_matrix, nodes: np.ndarray, count: int) -> kernels.Linear:
+        members = kernels.membership(nodes, count)
+        return kernels.Linear(kernels.sum_rows(members, vectors, scaling=1))
+
+    def _scores(self, vectors: csr_matrix, nodes: np.ndarray) -> np.ndarray:
+        scores = self.own.scores(vectors, nodes)
+        for step, weight in enumerate(self.weights):
+            above = np.where(nodes < 0, -1, self.above[nodes, step])
+            scores += weight * self.subtrees.scores(vectors, above)
+        return scores
+
+
+@hbench.hookimpl
+def hbench_classifiers() -> dict[str, type]:
+    return {"centroid": Centroid}

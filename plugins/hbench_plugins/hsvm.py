@@ -1,0 +1,70 @@
+"""After the LSHTC1 entry logicators: a hierarchical SVM over a subset of the hierarchy.
+
+The choice of levels, the softmax and the beam are ours.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+import hbench
+from hbench import kernels
+
+
+@dataclass
+class HierarchicalSvm:
+    """Linear SVMs that choose among each parent's children, followed down the tree with a beam.
+
+    `levels` are those kept above the classes: all, the top two, or each class's parent alone.
+    A route's score sums the log-softmax of `sharpness` times the margins at each of its choices.
+    """
+
+    levels: Literal["all", "top-two", "last-but-one"] = "all"
+    beam: int = 5
+    C: float = 1.0
+    balance: float = 0.5
+    bias: float = -1.0
+    bias_freedom: float = 0.3
+    sharpness: float = 4.0
+    epochs: int = 4
+    prune: float = 0.05
+
+    def fit(self, task: hbench.Task) -> None:
+        self.weigh, vectors, labels = kernels.weighted_examples(task)
+        classes = np.unique(labels)
+        paths = task.taxonomy.paths[classes]
+        kept = {
+            "all": paths,
+            "top-two": paths[:, :2],
+            "last-but-one": task.taxonomy.parents[classes, None],
+        }
+        self.descent = kernels.Descent.over(classes, kept[self.levels])
+        members = self.descent.members(labels)
+        self.model = kernels.train_svms(
+            vectors,
+            members,
+            rivals=members,
+            rivals_of=np.maximum(self.descent.parents, 0),
+            C=self.C,
+            balance=self.balance,
+            bias=self.bias,
+            bias_freedom=self.bias_freedom,
+            epochs=self.epochs,
+            prune=self.prune,
+            seed=task.seed,
+            progress=task.progress,
+        )
+        self.n_models = len(self.descent.parents) - 1
+
+    def predict(self, documents: hbench.Documents) -> hbench.Ranking:
+        return self.descent.rank(self.weigh(documents.counts), self._scores, self.beam)
+
+    def _scores(self, vectors: csr_matrix, nodes: np.ndarray, documents: np.ndarray) -> np.ndarray:
+        return self.sharpness * self.model.scores(vectors, nodes, documents)
+
+
+@hbench.hookimpl
+def hbench_classifiers() -> dict[str, type]:
+    return {"hsvm": HierarchicalSvm}

@@ -1,0 +1,23 @@
+"""The floor that every method should beat."""
+
+import numpy as np
+
+import hbench
+
+
+class Majority:
+    """Always the commonest training class."""
+
+    def fit(self, task: hbench.Task) -> None:
+        sizes = np.bincount(task.labels)
+        self.nodes = np.argsort(-sizes, kind="stable")[: min(10, np.count_nonzero(sizes))]
+        self.shares = sizes[self.nodes] / len(task.labels)
+
+    def predict(self, documents: hbench.Documents) -> hbench.Ranking:
+        rows = len(documents), 1
+        return hbench.Ranking(np.tile(self.nodes, rows), np.tile(self.shares, rows))
+
+
+@hbench.hookimpl
+def hbench_classifiers() -> dict[str, type]:
+    return {"majority": Majority}

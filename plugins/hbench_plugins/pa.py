@@ -1,0 +1,43 @@
+"""After the LSHTC1 entry jhuang, which was flat and used the online learners PA and OOZ.
+
+The update is PA-II (Crammer et al., JMLR 2006). The averaging and the shortlist are ours.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+import hbench
+from hbench import kernels
+
+
+@dataclass
+class PassiveAggressive:
+    """An online learner that moves weight from the best wrong class to the true one.
+
+    The best wrong class is sought among `shortlist` classes, as is the answer; None means every
+    class.
+    """
+
+    C: float = 1.0
+    epochs: int = 4
+    shortlist: int | None = 16
+    prune: float = 0.02
+
+    def fit(self, task: hbench.Task) -> None:
+        self.weigh, vectors, labels = kernels.weighted_examples(task)
+        self.candidates = kernels.Shortlist.fit(vectors, labels)
+        epochs = np.tile(np.arange(len(labels)), (self.epochs, 1))
+        order = np.random.default_rng(task.seed).permuted(epochs, axis=1).ravel()
+        rivals = self.candidates(vectors, self.shortlist)
+        self.model = kernels.train_passive_aggressive(
+            vectors, labels, rivals, order, C=self.C, prune=self.prune
+        )
+
+    def predict(self, documents: hbench.Documents) -> hbench.Ranking:
+        return self.candidates.rank(self.weigh(documents.counts), self.shortlist, self.model.scores)
+
+
+@hbench.hookimpl
+def hbench_classifiers() -> dict[str, type]:
+    return {"pa": PassiveAggressive}

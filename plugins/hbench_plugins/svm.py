@@ -1,0 +1,70 @@
+"""The usual flat baseline. It follows no LSHTC1 entry; every detail is ours."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+import hbench
+from hbench import kernels
+
+
+@dataclass
+class Svm:
+    """One-vs-rest linear SVMs on hard negatives, for each class and each group of siblings.
+
+    A document is a negative for the `negatives` classes that it most resembles, and is scored
+    against `shortlist` of them; None means every class. The bias is fixed, because one learned
+    from hard negatives alone is not comparable between classes.
+    """
+
+    C: float = 1.0
+    balance: float = 0.5
+    bias: float = -1.75
+    group_weight: float = 0.5
+    negatives: int | None = 24
+    shortlist: int | None = 16
+    epochs: int = 4
+    prune: float = 0.1
+
+    def fit(self, task: hbench.Task) -> None:
+        self.weigh, vectors, labels = kernels.weighted_examples(task)
+        self.candidates = kernels.Shortlist.fit(vectors, labels)
+        nodes = np.arange(len(task.taxonomy))
+        # A top category is its own group. The final -1 maps padding to padding.
+        parents = task.taxonomy.parents
+        self.group = np.append(np.where(parents < 0, nodes, parents), -1).astype(np.int32)
+
+        def train(labels: np.ndarray, rivals: np.ndarray | None) -> kernels.Linear:
+            return kernels.train_svms(
+                vectors,
+                kernels.membership(labels, len(nodes)),
+                None if rivals is None else kernels.membership(rivals, len(nodes)),
+                C=self.C,
+                balance=self.balance,
+                bias=self.bias,
+                bias_freedom=0,
+                epochs=self.epochs,
+                prune=self.prune,
+                seed=task.seed,
+                progress=task.progress,
+            )
+
+        rivals = None if self.negatives is None else self.candidates(vectors, self.negatives)
+        self.classes = train(labels, rivals)
+        # Groups are broad, so the nearer half of the rivals is enough for them.
+        nearer = None if rivals is None else self.group[rivals[:, : (rivals.shape[1] + 1) // 2]]
+        self.groups = train(self.group[labels], nearer)
+        self.n_models = len(np.unique(labels)) + len(np.unique(self.group[labels]))
+
+    def predict(self, documents: hbench.Documents) -> hbench.Ranking:
+        return self.candidates.rank(self.weigh(documents.counts), self.shortlist, self._scores)
+
+    def _scores(self, vectors: csr_matrix, nodes: np.ndarray) -> np.ndarray:
+        of_group = self.groups.scores(vectors, self.group[nodes])
+        return self.classes.scores(vectors, nodes) + self.group_weight * of_group
+
+
+@hbench.hookimpl
+def hbench_classifiers() -> dict[str, type]:
+    return {"svm": Svm}
