@@ -10,6 +10,14 @@ from hbench.taxonomy import Taxonomy
 Metrics = dict[str, Any]
 
 RANKING_DEPTH = 5
+SCORES = (
+    "accuracy",
+    *("macro_precision", "macro_recall", "macro_f", "macro_f1_mean", "weighted_f1"),
+    *("micro_precision", "micro_recall", "micro_f"),
+    *("tree_error", "h_precision", "h_recall", "h_f", "lca_precision", "lca_recall", "lca_f"),
+    "top5_accuracy",
+)
+"""The metrics that are one number each."""
 
 
 def evaluate(taxonomy: Taxonomy, truth: ArrayLike, predicted: ArrayLike) -> Metrics:

@@ -9,6 +9,7 @@ import numpy as np
 from hbench.taxonomy import Taxonomy
 
 Status = Literal["ok", "error", "timeout", "memory"]
+COSTS = ("fit_seconds", "predict_seconds", "peak_mb", "model_bytes")
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +68,18 @@ class Run:
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+    def figure(self, key: str) -> float | None:
+        """A metric, or one of COSTS."""
+        if not (self.fit and self.predict):
+            return None
+        costs = {
+            "fit_seconds": self.fit.seconds,
+            "predict_seconds": self.predict.seconds,
+            "peak_mb": max(self.fit.peak_mb, self.predict.peak_mb),
+            "model_bytes": self.model_bytes,
+        }
+        return costs.get(key, self.metrics.get(key))
 
 
 class Outcome(NamedTuple):

@@ -1,0 +1,51 @@
+"""The `hbench` command. Each command imports its work late, which keeps `--help` quick."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from hbench.cli import boards, datasets, scoring, submission
+from hbench.errors import UsageError
+from hbench.views.plain import printable
+
+app = typer.Typer(
+    help="Compare hierarchical text classifiers on accuracy, time and memory.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(submission.submit)
+app.command()(boards.board)
+app.command()(scoring.score)
+app.add_typer(datasets.app, name="datasets")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"hbench {version('hbench')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    # A name that the terminal's encoding lacks should not cost the whole table.
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="hbench")
+    except UsageError as error:
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)

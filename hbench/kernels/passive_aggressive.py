@@ -31,7 +31,7 @@ def train_passive_aggressive(
     C: float = 1.0,
     prune: float = 0.0,
 ) -> Linear:
-    """Visit the documents in `order`, setting each against the best wrong class in its `rivals` row.
+    """Visit the documents in `order`, setting each against the best of its row of `rivals`.
 
     Each step needs the one before it, so this runs on one thread.
     """

@@ -1,0 +1,1 @@
+"""Finding plugins, and running them in measured processes of their own."""

@@ -1,0 +1,1 @@
+"""The leaderboard database. No other package uses SQLAlchemy."""

@@ -1,0 +1,1 @@
+"""Records as text. Whatever a user wrote is shown as plain text."""

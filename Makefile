@@ -1,0 +1,52 @@
+PYTHON ?= python3
+SHARED ?= ../shared
+METHODS = svm centroid knn-nb pa hsvm majority
+BIN = .venv/bin
+PEERS = .venv-peers/bin
+
+.PHONY: run test lint leaderboard benchmark
+
+run: .venv/.run
+	@mkdir -p build
+	$(BIN)/hbench submit $(METHODS) --db build/run.db
+
+test: .venv/.dev
+	$(BIN)/pytest -n 2
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Rebuilds the tracked board, and replaces it only if every run succeeds.
+leaderboard: .venv/.run
+	@mkdir -p build && rm -f build/leaderboard.db
+	$(BIN)/hbench submit $(METHODS) -d icd10 -d icd10-large --threads 2 --db build/leaderboard.db
+	mv build/leaderboard.db leaderboard.db
+
+benchmark: .venv-peers/.ready build/shaped/.ready
+	$(PEERS)/python benchmarks/against_pecos.py $(SHARED)/data/wordnet icd10-large build/shaped/Task1_*
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "hbench needs Python 3.11 or later: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/.run: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet -e .
+	@touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet -e '.[dev]'
+	@touch $@ .venv/.run
+
+# PECOS needs older NumPy and SciPy, so it gets an environment of its own.
+.venv-peers/.ready: pyproject.toml plugins/peers/pyproject.toml
+	$(PYTHON) -m venv .venv-peers
+	$(PEERS)/pip install --quiet -e . -e 'plugins/peers[pecos]'
+	$(PEERS)/pip install --quiet --no-deps libpecos==1.2.8
+	@touch $@
+
+build/shaped/.ready: | .venv/.run
+	$(BIN)/python $(SHARED)/tools/make_lshtc_shaped.py build/shaped
+	@touch $@

@@ -1,0 +1,79 @@
+"""Reading a leaderboard."""
+
+from pathlib import Path
+
+from rich.console import Console
+
+from hbench.analysis.ranking import check_sort_key, rank_runs
+from hbench.api.datasets import DEFAULT_DATASET, DatasetName, check_split, find_problem
+from hbench.errors import UsageError, suggestion
+from hbench.records import Board
+from hbench.store.database import Database, Location
+from hbench.store.queries import BoardSummary, list_boards, load_runs
+from hbench.views.terminal import BoardTable
+
+_SHORT_FINGERPRINT = 8
+
+
+class PrintableBoard(Board):
+    """Shows as its table in a notebook or at the prompt."""
+
+    def __repr__(self) -> str:
+        console = Console(color_system=None, force_jupyter=False)
+        with console.capture() as capture:
+            console.print(BoardTable(self))
+        return capture.get().rstrip()
+
+
+def board(
+    dataset: DatasetName = DEFAULT_DATASET,
+    *,
+    split: str = "test",
+    sort: str = "accuracy",
+    fingerprint: str | None = None,
+    db: Location = None,
+) -> Board:
+    """The ranked rows for a data set: a path as it is now, or a name as it was last run.
+
+    `fingerprint`, or the start of one, chooses another version of the data.
+    """
+    check_split(split)
+    check_sort_key(sort)
+    database = Database(db)
+    boards = list_boards(database)
+    if fingerprint:
+        name, split, fingerprint, _ = _by_fingerprint(boards, fingerprint, dataset)
+    elif isinstance(dataset, str) and not Path(dataset).expanduser().exists():
+        name = dataset
+        fingerprint = next((b.fingerprint for b in boards if b[:2] == (name, split)), None)
+    else:
+        problem = find_problem(dataset, split)
+        name, fingerprint = problem.name, problem.benchmark.fingerprint
+
+    stored = any(each.fingerprint == fingerprint for each in boards)
+    rows = rank_runs(load_runs(database, fingerprint), sort) if fingerprint and stored else []
+    notes = [
+        f"{each.runs} other run{'s' * (each.runs > 1)} used different data under this name, so "
+        f"cannot be ranked here: see --fingerprint {each.fingerprint[:_SHORT_FINGERPRINT]}."
+        for each in boards
+        if each[:2] == (name, split) and each.fingerprint != fingerprint
+    ]
+    if not rows:
+        notes.insert(0, _nothing_here(database, boards, name, split))
+    return PrintableBoard(name, split, fingerprint, sort, tuple(rows), tuple(notes))
+
+
+def _by_fingerprint(boards: list[BoardSummary], start: str, name: DatasetName) -> BoardSummary:
+    matches = [each for each in boards if each.fingerprint.startswith(start)]
+    if len({each.fingerprint for each in matches}) != 1:
+        problem = "Several fingerprints start" if matches else "No stored fingerprint starts"
+        raise UsageError(f"{problem} with {start!r}. The notes under a board list them.")
+    return next((each for each in matches if each.dataset == name), matches[0])
+
+
+def _nothing_here(database: Database, boards: list[BoardSummary], name: str, split: str) -> str:
+    others = dict.fromkeys(f"{b.dataset} ({b.split})" for b in boards if b[:2] != (name, split))
+    if not others:
+        return f"{database.name} has no runs on this data. `hbench submit svm` makes one."
+    hint = suggestion(name, {each.dataset for each in boards} - {name})
+    return f"{database.name} has no runs on this data.{hint} It has {', '.join(others)}."

@@ -1,0 +1,43 @@
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+import hbench
+from hbench.cli import options
+
+
+class Format(StrEnum):
+    table = "table"
+    json = "json"
+    csv = "csv"
+    markdown = "markdown"
+    latex = "latex"
+
+
+def board(
+    dataset: options.DatasetOption = "icd10",
+    split: options.SplitOption = options.Split.test,
+    sort: Annotated[str, typer.Option(metavar="METRIC", help="A metric or a cost.")] = "accuracy",
+    output: Annotated[Format, typer.Option("--format", help="How to print it.")] = Format.table,
+    fingerprint: Annotated[
+        str | None,
+        typer.Option(metavar="HEX", help="Show the runs on another version of the data."),
+    ] = None,
+    db: options.DatabaseOption = None,
+) -> None:
+    """Show the leaderboard of a data set."""
+    from rich.console import Console
+
+    from hbench.views.formats import WRITERS
+    from hbench.views.plain import printable
+    from hbench.views.terminal import BoardTable
+
+    found = hbench.board(dataset, split=split.value, sort=sort, fingerprint=fingerprint, db=db)
+    if output is Format.table:
+        Console().print(BoardTable(found))
+        return
+    print(WRITERS[output](found), end="")
+    for note in found.notes:
+        print(printable(note), file=sys.stderr)

@@ -1,0 +1,56 @@
+"""Options that several commands share, and reading KEY=VALUE."""
+
+import json
+from collections.abc import Callable
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from hbench.errors import UsageError
+
+
+class Split(StrEnum):
+    test = "test"
+    validation = "validation"
+
+
+DATASET_HELP = "A registered name, a table, a folder of tables or an LSHTC task folder."
+
+DatasetOption = Annotated[str, typer.Option("--dataset", "-d", metavar="D", help=DATASET_HELP)]
+SplitOption = Annotated[Split, typer.Option(help="The split that is scored.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+DatabaseOption = Annotated[
+    str | None,
+    typer.Option(metavar="PATH|URL", help="The board. [default: $HBENCH_DB or leaderboard.db]"),
+]
+
+
+def assignments(
+    option: str, items: list[str] | None, parse: Callable[[str], Any]
+) -> dict[str, Any]:
+    values = {}
+    for item in items or ():
+        key, equals, text = item.partition("=")
+        if not equals or not (key := key.strip()):
+            raise UsageError(f"{option} takes KEY=VALUE, not {item!r}.")
+        if key in values:
+            raise UsageError(f"{option} gives {key} twice. To run several values: --grid {key}=A,B")
+        values[key] = parse(text)
+    return values
+
+
+def one_value(text: str) -> Any:
+    """JSON, or else a plain string. Python's True, False and None are read as JSON's."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        # As a string, "False" would switch an option on.
+        return {"True": True, "False": False, "None": None}.get(text, text)
+
+
+def several_values(text: str) -> list[Any]:
+    try:
+        return list(json.loads(f"[{text}]"))
+    except ValueError:
+        return [one_value(part.strip()) for part in text.split(",")]

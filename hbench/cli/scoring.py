@@ -1,0 +1,28 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import hbench
+from hbench.cli import options
+
+
+def score(
+    predictions: Annotated[
+        Path, typer.Argument(help="A line for each document: a path (A > B) or a unique name.")
+    ],
+    dataset: options.DatasetOption = "icd10",
+    split: options.SplitOption = options.Split.test,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Score the predictions of any other program."""
+    from rich.console import Console
+
+    from hbench.views.terminal import metrics_table
+
+    metrics = hbench.score(predictions, dataset, split=split.value)
+    if as_json:
+        print(json.dumps({"metrics": metrics}, indent=2))
+    else:
+        Console().print(metrics_table(metrics))

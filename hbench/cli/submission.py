@@ -1,0 +1,67 @@
+import json
+from typing import Annotated
+
+import typer
+
+import hbench
+from hbench.cli import options
+
+
+def submit(
+    methods: Annotated[
+        list[str], typer.Argument(metavar="METHOD...", help="Registered names, or .py files.")
+    ],
+    dataset: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--dataset", "-d", metavar="D", help=f"{options.DATASET_HELP} [default: icd10]"
+        ),
+    ] = None,
+    param: Annotated[
+        list[str] | None,
+        typer.Option("--param", "-p", metavar="KEY=VALUE", help="A parameter: JSON, or else text."),
+    ] = None,
+    grid: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=A,B", help="Run every combination.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="The first seed.")] = 0,
+    repeats: Annotated[int, typer.Option(metavar="N", help="How many seeds to run.")] = 1,
+    split: Annotated[
+        options.Split | None, typer.Option(help="[default: test, or validation with --grid]")
+    ] = None,
+    threads: Annotated[int | None, typer.Option(metavar="N", help="[default: every core]")] = None,
+    timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="For a run's fit plus predict.")
+    ] = None,
+    memory: Annotated[
+        float | None, typer.Option(metavar="MB", help="[default: 90% of what is free]")
+    ] = None,
+    db: options.DatabaseOption = None,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Run methods, store their scores and show the board."""
+    from rich.console import Console
+
+    from hbench.views.terminal import BoardTable
+
+    runs = hbench.submit(
+        *methods,
+        dataset=dataset or "icd10",
+        params=options.assignments("--param", param, options.one_value),
+        grid=options.assignments("--grid", grid, options.several_values),
+        seed=seed,
+        repeats=repeats,
+        split=split and split.value,
+        threads=threads,
+        timeout=timeout,
+        memory=memory,
+        db=db,
+    )
+    if as_json:
+        print(json.dumps([run.as_dict() for run in runs], indent=2))
+    else:
+        for fingerprint, name in {run.fingerprint: run.dataset for run in runs}.items():
+            board = hbench.board(name, fingerprint=fingerprint, db=db)
+            Console().print("", BoardTable(board, new={run.id for run in runs}))
+    if any(run.status != "ok" for run in runs):
+        raise typer.Exit(1)

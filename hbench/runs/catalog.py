@@ -1,0 +1,146 @@
+"""What the installed plugins, and any given as files, have to offer."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import entry_points
+from math import inf
+from pathlib import Path
+from typing import Literal
+
+from hbench.errors import UsageError, suggestion
+from hbench.runs.parameters import Signature
+from hbench.runs.plugins import Plugin
+from hbench.runs.supervisor import Event, Limits, supervise, workspace
+
+Kind = Literal["method", "data set"]
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A method or a data set that a plugin registers."""
+
+    kind: Kind
+    name: str
+    plugin: Plugin
+    source_hash: str
+    signature: Signature = field(default_factory=dict)
+    needs: Sequence[str] = ()
+    revision: str | None = None
+
+
+class Catalog:
+    """Surveys the plugins that bear on the `wanted` names and `.py` files.
+
+    That is every plugin from elsewhere, since any of them may claim any name.
+    """
+
+    def __init__(
+        self, wanted: Sequence[str], import_seconds: float = Limits.import_seconds
+    ) -> None:
+        self._wanted, self._import_seconds = list(wanted), import_seconds
+        self.offers: list[Offer] = []
+        self.broken: dict[Plugin, str] = {}
+        self._installed = [
+            (point.name, Plugin(point.value, point.dist.name, point.dist.version))
+            for point in entry_points(group="hbench")
+            if point.dist
+        ]
+        self._bundled = {name: plugin for name, plugin in self._installed if plugin.bundled}
+        plugins = [
+            plugin for name, plugin in self._installed if name in wanted or not plugin.bundled
+        ]
+        self._survey(sorted(plugins, key=lambda plugin: plugin.bundled))
+        # Each by itself, since two files may import different modules under one name.
+        for name in filter(_is_file, wanted):
+            self._survey([_file_plugin(name)])
+
+    def warnings(self) -> list[str]:
+        """About installed plugins that cannot be used, which do not stop the others."""
+        warnings = [f"Plugin {plugin} failed to load: {why}" for plugin, why in self.broken.items()]
+        named = dict.fromkeys((offer.kind, offer.name) for offer in self.offers)
+        return warnings + [clash for kind, name in named if (clash := self._clash(kind, name))]
+
+    def methods(self, name: str) -> list[Offer]:
+        """The method of that name, or all that a file registers."""
+        if not _is_file(name):
+            return [self.find("method", name)]
+        plugin = _file_plugin(name)
+        if plugin in self.broken:
+            raise UsageError(f"{name} failed to load: {self.broken[plugin]}")
+        offers = [
+            offer for offer in self.offers if (offer.plugin, offer.kind) == (plugin, "method")
+        ]
+        if not offers:
+            raise UsageError(
+                f"{name} registers no method. Add a function hbench_classifiers(), decorated with "
+                '@hbench.hookimpl, that returns {"my-method": MyClass}.'
+            )
+        for offer in offers:
+            others = [self._bundled[offer.name]] if offer.name in self._bundled else []
+            others += [o.plugin for o in self._named("method", offer.name) if not o.plugin.package]
+            if others := [other for other in others if other != plugin]:
+                raise UsageError(
+                    f"{name} and {others[0]} both register {offer.name!r}. Rename one."
+                )
+        return offers
+
+    def has(self, kind: Kind, name: str) -> bool:
+        return bool(self._named(kind, name))
+
+    def find(self, kind: Kind, name: str) -> Offer:
+        if clash := self._clash(kind, name):
+            raise UsageError(clash)
+        if found := self._named(kind, name):
+            return found[0]
+        for point, plugin in self._installed:
+            if point == name and plugin in self.broken:
+                raise UsageError(f"Plugin {plugin} failed to load: {self.broken[plugin]}")
+        self._survey(self._bundled.values())
+        known = sorted({offer.name for offer in self.offers if offer.kind == kind})
+        other = "the path of a .py file" if kind == "method" else "the path of a file or folder"
+        raise UsageError(
+            f"There is no {kind} {name!r}.{suggestion(name, known)} "
+            f"Give {other}, or one of: {', '.join(known)}."
+        )
+
+    def _named(self, kind: Kind, name: str) -> list[Offer]:
+        return [offer for offer in self.offers if (offer.kind, offer.name) == (kind, name)]
+
+    def _clash(self, kind: Kind, name: str) -> str | None:
+        plugins = {offer.plugin for offer in self._named(kind, name) if offer.plugin.package}
+        if len(plugins) < 2:
+            return None
+        claimants = " and ".join(sorted(map(str, plugins)))
+        return f"The {kind} {name!r} is claimed by {claimants}. Uninstall or rename one."
+
+    def _survey(self, plugins: Iterable[Plugin]) -> None:
+        known = {offer.plugin for offer in self.offers} | set(self.broken)
+        pending = [plugin for plugin in dict.fromkeys(plugins) if plugin not in known]
+
+        def hear(event: Event) -> None:
+            if event["event"] == "surveyed":
+                plugin = pending.pop(0)
+                self.offers += [Offer(plugin=plugin, **offer) for offer in event["offers"]]
+
+        while pending:
+            # hbench's own may have kernels to compile, and do not hang.
+            trusted = all(plugin.bundled for plugin in pending)
+            limits = Limits(import_seconds=inf if trusted else self._import_seconds)
+            job = {"plugins": [asdict(plugin) for plugin in pending], "wanted": self._wanted}
+            with workspace() as folder:
+                ending = supervise("hbench.runs.survey:survey", job, folder, limits, hear)
+            # Time that went on earlier plugins is not held against the next: it starts afresh.
+            out_of_turn = ending.status == "timeout" and len(pending) < len(job["plugins"])
+            if pending and not out_of_turn:
+                self.broken[pending.pop(0)] = str(ending.error)
+
+
+def _is_file(name: str) -> bool:
+    return name.endswith(".py")
+
+
+def _file_plugin(name: str) -> Plugin:
+    path = Path(name).expanduser()
+    if not path.is_file():
+        raise UsageError(f"There is no file {name}.")
+    return Plugin(str(path.resolve()))

@@ -1,0 +1,93 @@
+"""A constructor's signature as plain data, and checking parameters against it."""
+
+import inspect
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
+
+from hbench.errors import UsageError, suggestion
+
+Signature = dict[str, dict[str, Any]]
+"""For each parameter: `required`, and where known `default`, and `types` or `choices`."""
+
+_ANY_KEYWORD = "**"
+_TYPE_NAMES = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+    NoneType: "null",
+}
+
+
+def describe_signature(constructor: Callable[..., Any]) -> Signature:
+    signature = inspect.signature(constructor)
+    with suppress(Exception):  # An annotation may name what only a type checker imports.
+        signature = inspect.signature(constructor, eval_str=True)
+    described: Signature = {}
+    for name, parameter in signature.parameters.items():
+        if parameter.kind is parameter.VAR_KEYWORD:
+            described[_ANY_KEYWORD] = {"required": False}
+        elif parameter.kind is not parameter.VAR_POSITIONAL:
+            described[name] = {"required": parameter.default is parameter.empty}
+            described[name] |= _accepted(parameter.annotation)
+            with suppress(TypeError, ValueError):
+                described[name]["default"] = as_json(parameter.default)
+    return described
+
+
+def as_json(value: Any) -> Any:
+    return json.loads(json.dumps(value, allow_nan=False, sort_keys=True))
+
+
+def checked(method: str, signature: Signature, params: Mapping[str, Any]) -> dict[str, Any]:
+    """The parameters in one spelling: sorted, and without those that repeat a default."""
+    known = [name for name in signature if name != _ANY_KEYWORD]
+    for name in known:
+        if signature[name]["required"] and name not in params:
+            raise UsageError(f"{method} needs a value for {name}: pass --param {name}=VALUE.")
+    result = {}
+    for name in sorted(params):
+        if name not in known and _ANY_KEYWORD not in signature:
+            listed = f"It takes {', '.join(known)}." if known else "It takes none."
+            raise UsageError(
+                f"{method} has no parameter {name!r}.{suggestion(name, known)} {listed}"
+            )
+        parameter = signature.get(name, {})
+        value = _fitted(f"{name} of {method}", params[name], parameter)
+        if "default" not in parameter or value != parameter["default"]:
+            result[name] = value
+    return result
+
+
+def _accepted(annotation: Any) -> dict[str, Any]:
+    options = get_args(annotation)
+    if get_origin(annotation) is Literal and all(type(item) in _TYPE_NAMES for item in options):
+        return {"choices": list(options)}
+    types = options if get_origin(annotation) in (Union, UnionType) else [annotation]
+    if all(isinstance(item, type) and item in _TYPE_NAMES for item in types):
+        return {"types": [_TYPE_NAMES[item] for item in types]}
+    return {}
+
+
+def _fitted(what: str, value: Any, parameter: Mapping[str, Any]) -> Any:
+    try:
+        value = as_json(value)
+    except (TypeError, ValueError):
+        raise UsageError(f"{what} must be a JSON value, not {value!r}.") from None
+    if "choices" in parameter and value not in parameter["choices"]:
+        choices = ", ".join(map(str, parameter["choices"]))
+        raise UsageError(f"{what} must be one of {choices}; not {value!r}.")
+    # Without an annotation, the default says whether 2 and 2.0 are the same setting.
+    types = parameter.get("types", [_TYPE_NAMES.get(type(parameter.get("default")))])
+    if _TYPE_NAMES.get(type(value)) in types:
+        return value
+    if type(value) is int and _TYPE_NAMES[float] in types:
+        return float(value)
+    if type(value) is float and value.is_integer() and _TYPE_NAMES[int] in types:
+        return int(value)
+    if "types" in parameter:
+        raise UsageError(f"{what} must be {' or '.join(types)}, not {json.dumps(value)}.")
+    return value

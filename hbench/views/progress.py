@@ -1,0 +1,60 @@
+"""Progress and warnings, on standard error."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich import progress
+from rich.console import Console
+from rich.text import Text
+
+from hbench.records import Run
+from hbench.views.columns import seconds
+from hbench.views.plain import method_label, printable
+
+_LOG_LINES = 8
+
+
+class Reporter:
+    def __init__(self, quiet: bool = False) -> None:
+        self._console = Console(stderr=True, soft_wrap=True)
+        self._quiet = quiet
+
+    def warn(self, message: str) -> None:
+        self._console.print(Text.assemble(("Warning: ", "yellow"), printable(message)))
+
+    @contextmanager
+    def working(self, title: str) -> Iterator[Callable[[str, float, float | None], None]]:
+        """A live line on a terminal. Yields a function that takes (stage, done, total)."""
+        if self._quiet or not self._console.is_terminal:
+            yield lambda *_: None
+            return
+        bar = progress.Progress(
+            progress.SpinnerColumn(),
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(bar_width=20),
+            progress.TimeElapsedColumn(),
+            console=self._console,
+            transient=True,
+            redirect_stdout=False,
+            refresh_per_second=5,
+        )
+        task = bar.add_task(printable(title), total=None)
+
+        def advance(stage: str, done: float, total: float | None) -> None:
+            bar.tasks[0].total, bar.tasks[0].finished_time = total, None
+            bar.update(task, description=printable(f"{title}: {stage}"), completed=done)
+
+        with bar:
+            yield advance
+
+    def finished(self, position: str, run: Run) -> None:
+        if self._quiet:
+            return
+        title = printable(f"{position} {method_label(run.method, run.params)} on {run.dataset}")
+        if run.fit and run.predict:
+            costs = f"fit {seconds(run.fit.seconds)}, predict {seconds(run.predict.seconds)}"
+            self._console.print(Text(f"{title}: accuracy {run.metrics['accuracy']:.3f}, {costs}"))
+            return
+        self._console.print(Text(f"{title} failed in {printable(run.error or '')}", style="red"))
+        for line in run.log.splitlines()[-_LOG_LINES:]:
+            self._console.print(Text(f"    {printable(line[:200])}", style="dim"))

@@ -1,0 +1,1 @@
+"""Other projects' classifiers, each at its authors' recommended settings."""
