@@ -80,8 +80,8 @@ def submit(
     database.check_writable()
 
     trials = [
-        Trial(*setting, problem, seed)
-        for problem, setting, seed in product(problems, settings, seeds)
+        Trial(offer, values, problem, seed)
+        for problem, (offer, values), seed in product(problems, settings, seeds)
     ]
     runs = []
     for number, trial in enumerate(trials, start=1):

@@ -47,6 +47,8 @@ def read_lshtc(files: dict[str, Path]) -> Dataset:
         for role, path in files.items()
         if role != "hierarchy" and not (role == "test" and _labels_are_hidden(path))
     }
+    if "test" in files and not parts.keys() & {"test", "validation"}:
+        raise UsageError(f"The labels in {files['test']} are all 0. Add validation.txt to score.")
     column_of = np.zeros(max(part.ids.max(initial=0) for part in parts.values()) + 1, np.int32)
     for part in parts.values():
         column_of[part.ids] = 1

@@ -15,6 +15,8 @@ from hbench.kernels.shortlist import in_batches
 
 Scorer = Callable[[csr_matrix, np.ndarray, np.ndarray], np.ndarray]
 """Scores for (vectors, branches, the document of each branch), as `Linear.scores` gives."""
+_Members = list[tuple[int, list[int]]]
+"""Classes, each with the nodes that it has yet to pass."""
 
 
 @dataclass(frozen=True)
@@ -36,16 +38,17 @@ class Descent:
         """`ancestors` has a row for each class: the nodes to pass on the way to it, or -1."""
         parents, ends = [-1], [-1]
         routes: dict[int, list[int]] = {}
-        pending: list[tuple[int, list[int], list[tuple[int, list[int]]]]] = []
         ways = ([node for node in row if node >= 0] for row in ancestors.tolist())
-        pending.append((0, [], list(zip(classes.tolist(), ways, strict=True))))
+        pending: list[tuple[int, list[int], _Members]] = [
+            (0, [], list(zip(classes.tolist(), ways, strict=True)))
+        ]
         while pending:
             branch, route, members = pending.pop()
-            choices: dict[int, list[tuple[int, list[int]]]] = {}
+            choices: dict[int, _Members] = {}
             for node, way in members:
                 choices.setdefault(way[0] if way else ~node, []).append((node, way[1:]))
             if len(choices) == 1 and len(members) > 1:
-                pending.append((branch, route, *choices.values()))
+                pending.append((branch, route, choices.popitem()[1]))
                 continue
             for chosen in choices.values():
                 longer = [*route, len(parents)]

@@ -1,5 +1,7 @@
 """Averaged multi-class PA-II (Crammer et al., JMLR 2006) with sparse weights."""
 
+from typing import Any
+
 import numpy as np
 from scipy.sparse import csr_matrix
 
@@ -19,7 +21,7 @@ from hbench.kernels.linear import Linear
 # Each class's weights are a hash table. `key` is the term plus 1, so that 0 marks a free slot.
 # `lag` sums each update times the steps before it, which gives the average at the end.
 _SLOT = np.dtype([("key", np.uint32), ("weight", np.float32), ("lag", np.float32)])
-_MAX_LOAD = 0.7
+_FRESH_LOAD, _MAX_LOAD = 0.45, 0.7
 
 
 def train_passive_aggressive(
@@ -33,6 +35,7 @@ def train_passive_aggressive(
 ) -> Linear:
     """Visit the documents in `order`, setting each against the best of its row of `rivals`.
 
+    Weights no larger than `prune` are dropped, at the end and whenever a class runs out of room.
     Each step needs the one before it, so this runs on one thread.
     """
     require_positive(C=C, steps=len(order))
@@ -66,14 +69,18 @@ def _dot(table: np.ndarray, terms: np.ndarray, values: np.ndarray) -> float:
 
 
 @helper
-def _with_room(table: np.ndarray, entries: int) -> np.ndarray:
-    if entries < _MAX_LOAD * len(table):
-        return table
-    grown = np.zeros(2 * entries + 1, _SLOT)
-    for slot in range(len(table)):
-        if table[slot].key:
-            grown[_find(grown, np.uint64(table[slot].key))] = table[slot]
-    return grown
+def _regrown(table: np.ndarray, extra: int, least: float) -> tuple[np.ndarray, int]:
+    """A table with room for `extra` more, without the weights that never passed `least`."""
+    size = 0
+    for slot in table:
+        if max(abs(slot.weight), abs(slot.weight - slot.lag)) <= least:
+            slot.key = 0
+        size += slot.key != 0
+    grown = np.zeros(int((size + extra) / _FRESH_LOAD) + 1, _SLOT)
+    for slot in table:
+        if slot.key:
+            grown[_find(grown, np.uint64(slot.key))] = slot
+    return grown, size
 
 
 @kernel(f"{CSR}, i4[::1], i4[:, ::1], u4[::1], i8, f8, f8")
@@ -87,7 +94,8 @@ def _train(
     prune: float,
 ) -> Arrays:
     ends, all_terms, all_values = vectors
-    tables, sizes = [np.zeros(1, _SLOT) for _ in range(nodes)], np.zeros(nodes, np.int64)
+    tables: list[Any] = [np.zeros(1, _SLOT) for _ in range(nodes)]
+    sizes = np.zeros(nodes, np.int64)
     for step, document in enumerate(order):
         entries = slice(ends[document], ends[document + 1])
         terms, values, label = all_terms[entries], all_values[entries], labels[document]
@@ -107,7 +115,9 @@ def _train(
         for node, change in ((np.int64(label), size), (np.int64(rival), -size)):
             if node < 0:
                 continue
-            table = tables[node] = _with_room(tables[node], sizes[node] + len(terms))
+            if sizes[node] + len(terms) >= _MAX_LOAD * len(tables[node]):
+                tables[node], sizes[node] = _regrown(tables[node], len(terms), prune)
+            table = tables[node]
             for entry in range(len(terms)):
                 slot = table[_find(table, np.uint64(terms[entry] + 1))]
                 sizes[node] += slot.key == 0

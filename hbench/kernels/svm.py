@@ -125,7 +125,7 @@ def _descend(
             worst = max(worst, abs(gradient))
             duals[document] = max(0.0, dual - gradient / (squares[document] + freedom + ridge))
             step = np.float32(sign * (duals[document] - dual))
-            bias += step * freedom
+            bias += float(step) * freedom
             for entry in range(ends[document], ends[document + 1]):
                 weights[terms[entry]] += step * values[entry]
     return bias, worst, active

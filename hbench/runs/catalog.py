@@ -126,11 +126,12 @@ class Catalog:
             # hbench's own may have kernels to compile, and do not hang.
             trusted = all(plugin.bundled for plugin in pending)
             limits = Limits(import_seconds=inf if trusted else self._import_seconds)
+            asked = len(pending)
             job = {"plugins": [asdict(plugin) for plugin in pending], "wanted": self._wanted}
             with workspace() as folder:
                 ending = supervise("hbench.runs.survey:survey", job, folder, limits, hear)
             # Time that went on earlier plugins is not held against the next: it starts afresh.
-            out_of_turn = ending.status == "timeout" and len(pending) < len(job["plugins"])
+            out_of_turn = ending.status == "timeout" and len(pending) < asked
             if pending and not out_of_turn:
                 self.broken[pending.pop(0)] = str(ending.error)
 

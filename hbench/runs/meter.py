@@ -28,7 +28,7 @@ class Meter:
         self._memory: dict[str, float] = {}
         self._hears_numba = False
         self._import = builtins.__import__
-        builtins.__import__ = self._timed_import  # type: ignore[assignment]
+        builtins.__import__ = self._timed_import
 
     @contextmanager
     def charging(self, account: str) -> Iterator[None]:

@@ -80,5 +80,7 @@ def _benchmark_fields(benchmark: Benchmark) -> dict[str, Any]:
 
 
 def _run(fields: dict[str, Any]) -> Run:
-    costs = {phase: Cost(**fields[phase]) for phase in ("fit", "predict") if fields[phase]}
+    costs: dict[str, Any] = {
+        phase: Cost(**fields[phase]) for phase in ("fit", "predict") if fields[phase]
+    }
     return Run(**fields | costs)

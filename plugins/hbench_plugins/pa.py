@@ -21,7 +21,7 @@ class PassiveAggressive:
 
     C: float = 1.0
     epochs: int = 4
-    shortlist: int | None = 16
+    shortlist: int | None = 12
     prune: float = 0.02
 
     def fit(self, task: hbench.Task) -> None:

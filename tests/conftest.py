@@ -1,0 +1,35 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from support import SHARED, Project
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated(tmp_path_factory):
+    """No test touches the user's cache or the tracked board."""
+    folder = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HBENCH_CACHE", str(folder / "cache"))
+        patch.delenv("HBENCH_DB", raising=False)
+        patch.delenv("FORCE_COLOR", raising=False)
+        patch.chdir(folder)
+        yield
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Project(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "data").is_dir():
+        reason = "the reference corpora are not in ../shared/data"
+        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+    return SHARED

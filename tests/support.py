@@ -1,0 +1,130 @@
+"""A user's folder to run the real command in, and small data to run it on."""
+
+import csv
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from textwrap import dedent, indent
+
+import numpy as np
+
+import hbench
+from hbench.text.counts import count_terms, keep_training_terms
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared"
+LSHTC_TASK2 = "data/lshtc1-small/Task2_Train:RDFData_Test:CrawlData"
+HBENCH = Path(sys.executable).with_name("hbench")
+METHODS = ["svm", "centroid", "knn-nb", "pa", "hsvm"]
+
+SHOP = [
+    ("Men", "Shoes"),
+    ("Men", "Hats"),
+    ("Women", "Shoes"),
+    ("Women", "Bags", "Totes"),
+    ("Toys",),
+]
+
+
+def corpus(paths, each, seed, noise=2, signal=3):
+    """(text, path) pairs whose words hint at the path and its ancestors."""
+    rng = np.random.default_rng(seed)
+    rows = []
+    for path in paths:
+        topics = ["".join(path[: depth + 1]).lower() for depth in range(len(path))]
+        for _ in range(each):
+            words = [f"{topics[-1]}{rng.integers(4)}" for _ in range(signal)]
+            words += [f"{rng.choice(topics)}{rng.integers(4)}"]
+            words += [f"w{rng.integers(60)}" for _ in range(noise)]
+            rows.append((" ".join(words), path))
+    return rows
+
+
+def in_memory(train, test=()):
+    """A task, the documents to predict and their labels."""
+    taxonomy = hbench.Taxonomy.from_paths(path for _, path in (*train, *test))
+    texts = [text for text, _ in train], [""] * len(taxonomy), [text for text, _ in test]
+    *training, questions = count_terms(*texts)
+    documents, descriptions, questions = keep_training_terms(training, questions)
+    labels, truth = (np.array([taxonomy.node(p) for _, p in rows]) for rows in (train, test))
+    return hbench.Task(documents, labels, taxonomy, descriptions), questions, truth
+
+
+def write_table(file, rows):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.open("w", encoding="utf-8", newline="") as output:
+        csv.writer(output).writerows([("text", "path"), *((t, " > ".join(p)) for t, p in rows)])
+
+
+def plugin_source(
+    name, fit="pass", predict="return np.zeros(len(documents), int)", top="", body=""
+):
+    def block(code, depth):
+        return indent(dedent(code).strip(), " " * depth)
+
+    return f"""
+import os, signal, subprocess, sys, time
+import numpy as np
+import hbench
+{block(top, 0)}
+
+class Method:
+{block(body, 4)}
+    def fit(self, task):
+{block(fit, 8)}
+    def predict(self, documents):
+{block(predict, 8)}
+
+@hbench.hookimpl
+def hbench_classifiers():
+    return {{{name!r}: Method}}
+"""
+
+
+class Project:
+    """A working folder with the data set `shop` in it."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.env = {"COLUMNS": "80", "PYTHONPATH": str(folder / "site-packages")}
+        write_table(folder / "shop/train.csv", corpus(SHOP, 8, seed=0))
+        write_table(folder / "shop/test.csv", corpus(SHOP, 4, seed=1))
+
+    def start(self, *args, **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+        command = [HBENCH, *map(str, args)]
+        return subprocess.Popen(
+            command, cwd=self.folder, env=os.environ | self.env, **pipes | options
+        )
+
+    def run(self, *args, code=0):
+        process = self.start(*args)
+        process.out, process.err = process.communicate(timeout=300)
+        assert process.returncode == code, process.err
+        return process
+
+    def refusal(self, *args):
+        process = self.run(*args, code=2)
+        assert "Traceback" not in process.err
+        assert process.out == ""
+        return process.err
+
+    def submit(self, *args, dataset="shop", code=0):
+        return json.loads(self.run("submit", *args, "-d", dataset, "--json", code=code).out)
+
+    def rows(self, *args, dataset="shop"):
+        return json.loads(self.run("board", "-d", dataset, "--format", "json", *args).out)
+
+    def plugin(self, name, **parts):
+        (self.folder / f"{name}.py").write_text(plugin_source(name, **parts), encoding="utf-8")
+        return f"{name}.py"
+
+    def install(self, package, source):
+        """Lay out a distribution as pip would."""
+        info = self.folder / f"site-packages/{package}-1.2.dist-info"
+        info.mkdir(parents=True)
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {package}\nVersion: 1.2\n")
+        (info / "entry_points.txt").write_text(f"[hbench]\n{package} = {package}\n")
+        (info.parent / f"{package}.py").write_text(source)
