@@ -20,11 +20,11 @@ class Svm:
 
     C: float = 1.0
     balance: float = 0.5
-    bias: float = -1.75
+    bias: float = -1.25
     group_weight: float = 0.5
     negatives: int | None = 24
     shortlist: int | None = 16
-    epochs: int = 4
+    epochs: int = 5
     prune: float = 0.1
 
     def fit(self, task: hbench.Task) -> None:
