@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hbench.api.boards import board as board
+    from hbench.api.boards import published_results as published_results
     from hbench.api.datasets import export_dataset as export_dataset
+    from hbench.api.scaling import scale as scale
     from hbench.api.scoring import score as score
     from hbench.api.submission import submit as submit
     from hbench.contract import Dataset as Dataset
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 # Imported on first use: a worker must not pay for SQLAlchemy, nor `hbench --help` for NumPy.
 _MODULE_OF = {
     "board": "api.boards",
+    "published_results": "api.boards",
+    "scale": "api.scaling",
     "export_dataset": "api.datasets",
     "score": "api.scoring",
     "submit": "api.submission",

@@ -22,6 +22,10 @@ class Benchmark:
     truth: np.ndarray
     training_sizes: np.ndarray
     """The number of training documents labelled with each node."""
+    classes: int | None
+    """How many classes were kept, if this is a subset."""
+    standard: str | None
+    """Which data set with published results it comes from, if any."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,7 @@ class Run:
     method: str
     dataset: str
     split: str
+    classes: int | None
     fingerprint: str
     params: dict[str, Any]
     """Only those that differ from the method's defaults."""
@@ -111,15 +116,27 @@ class Row:
 
 
 @dataclass(frozen=True)
+class Published:
+    """A table of others' results, with each cell as they printed it."""
+
+    title: str
+    source: str
+    caveat: str
+    rows: tuple[dict[str, str], ...]
+
+
+@dataclass(frozen=True)
 class Board(Sequence[Row]):
     """Rows in rank order, then the failures."""
 
     dataset: str
     split: str
+    classes: int | None
     fingerprint: str | None
     sort: str
     rows: tuple[Row, ...]
     notes: tuple[str, ...]
+    published: tuple[Published, ...]
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -129,3 +146,23 @@ class Board(Sequence[Row]):
 
     def __getitem__(self, index: Any) -> Any:
         return self.rows[index]
+
+
+@dataclass(frozen=True)
+class Growth:
+    """One method's costs against the number of classes."""
+
+    runs: tuple[Run, ...]
+    classes: list[int]
+    """For each run that succeeded, as is each list in `costs`."""
+    costs: dict[str, list[float]]
+    exponents: dict[str, float]
+    """Empty unless runs succeeded at two sizes or more."""
+
+
+@dataclass(frozen=True)
+class Scaling:
+    dataset: str
+    classes: int
+    growths: tuple[Growth, ...]
+    published: tuple[Published, ...]

@@ -3,7 +3,8 @@ import os
 import pytest
 from hypothesis import settings
 
-from support import SHARED, Project
+from hbench.runs.catalog import Catalog
+from support import METHODS, SHARED, Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -33,3 +34,10 @@ def shared():
         reason = "the reference corpora are not in ../shared/data"
         pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def classes():
+    """The bundled methods' classes, by name."""
+    offers = Catalog(METHODS).offers
+    return {offer.name: offer.plugin.registry("classifiers")[offer.name] for offer in offers}

@@ -3,14 +3,17 @@
 import csv
 import json
 import os
+import pickle
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 from textwrap import dedent, indent
 
 import numpy as np
 
 import hbench
+from hbench.runs.answers import checked_answer
 from hbench.text.counts import count_terms, keep_training_terms
 
 ROOT = Path(__file__).parents[1]
@@ -18,6 +21,7 @@ SHARED = ROOT.parent / "shared"
 LSHTC_TASK2 = "data/lshtc1-small/Task2_Train:RDFData_Test:CrawlData"
 HBENCH = Path(sys.executable).with_name("hbench")
 METHODS = ["svm", "centroid", "knn-nb", "pa", "hsvm"]
+METHODS += ["poly-svm", "ooz", "online", "two-level-svm", "knn", "echo"]
 
 SHOP = [
     ("Men", "Shoes"),
@@ -26,6 +30,7 @@ SHOP = [
     ("Women", "Bags", "Totes"),
     ("Toys",),
 ]
+WIDE = list(product("abcd", "efg", "hijk"))
 
 
 def corpus(paths, each, seed, noise=2, signal=3):
@@ -50,6 +55,13 @@ def in_memory(train, test=()):
     documents, descriptions, questions = keep_training_terms(training, questions)
     labels, truth = (np.array([taxonomy.node(p) for _, p in rows]) for rows in (train, test))
     return hbench.Task(documents, labels, taxonomy, descriptions), questions, truth
+
+
+def ranking(classifier, task, questions):
+    classifier.fit(task)
+    answer = pickle.loads(pickle.dumps(classifier)).predict(questions)
+    checked_answer(answer, len(questions), len(task.taxonomy))
+    return answer
 
 
 def write_table(file, rows):

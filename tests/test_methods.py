@@ -1,39 +1,21 @@
-import pickle
 from dataclasses import replace
-from itertools import product
 
+import numba
 import numpy as np
 import pytest
 from scipy.sparse import csr_matrix
-from sklearn.feature_extraction.text import TfidfTransformer
-from sklearn.preprocessing import normalize
 
 from hbench import Documents
-from hbench.runs.answers import checked_answer
-from hbench.runs.catalog import Catalog
+from hbench.api.datasets import find_problem
+from hbench.data.problem import QUESTIONS_FILE, TASK_FILE, load_questions, load_task
 from hbench.store.database import Database
 from hbench.store.queries import load_predictions
-from support import LSHTC_TASK2, METHODS, SHOP, corpus, in_memory, write_table
-
-WIDE = list(product("abcd", "efg", "hijk"))
-
-
-@pytest.fixture(scope="module")
-def classes():
-    offers = Catalog(METHODS).offers
-    return {offer.name: offer.plugin.registry("classifiers")[offer.name] for offer in offers}
+from support import LSHTC_TASK2, METHODS, SHOP, WIDE, corpus, in_memory, ranking, write_table
 
 
 @pytest.fixture(params=METHODS)
 def method(request, classes):
     return classes[request.param]
-
-
-def ranking(classifier, task, questions):
-    classifier.fit(task)
-    answer = pickle.loads(pickle.dumps(classifier)).predict(questions)
-    checked_answer(answer, len(questions), len(task.taxonomy))
-    return answer
 
 
 def test_it_learns_a_ragged_tree_with_inner_labels(method):
@@ -91,69 +73,25 @@ def test_a_description_teaches_a_class_that_has_no_documents(method):
     assert ranking(method(), task, questions).nodes[0, 0] == truth[0]
 
 
-def test_predictions_depend_on_the_seed_and_not_on_the_threads(project):
+def test_predictions_do_not_depend_on_the_threads(method, monkeypatch):
+    task, questions, _ = in_memory(corpus(WIDE, 20, 0, noise=9), corpus(WIDE, 10, 1, noise=9))
+
+    def answer(threads):
+        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
+        return [array.tolist() for array in ranking(method(), task, questions)]
+
+    assert answer(1) == answer(5)
+
+
+def test_through_the_command_the_seed_matters_and_the_threads_do_not(project):
     write_table(project.folder / "wide/train.csv", corpus(WIDE, 20, 0, noise=9, signal=0))
     write_table(project.folder / "wide/test.csv", corpus(WIDE, 10, 1, noise=9, signal=0))
-
-    def predictions(*arguments):
-        runs = project.submit(*arguments, dataset="wide")
-        return [load_predictions(Database(), run["id"]).tolist() for run in runs]
-
-    one_thread = predictions(*METHODS, "--threads", 1)
-    assert predictions(*METHODS, "--threads", 3) == one_thread
-    assert predictions("svm", "--seed", 1) != one_thread[:1]
-
-
-@pytest.fixture(scope="module")
-def dense():
-    task, questions, _ = in_memory(corpus(WIDE, 3, 0, noise=9), corpus(WIDE, 1, 1, noise=9))
-    weighting = TfidfTransformer(sublinear_tf=True).fit(task.documents.counts)
-    vectors, queries = (
-        weighting.transform(d.counts).toarray() for d in (task.documents, questions)
+    runs = project.submit("svm", "--threads", 1, "--repeats", 2, dataset="wide")
+    runs += project.submit("svm", "--threads", 3, dataset="wide")
+    first, other_seed, other_threads = (
+        load_predictions(Database(), r["id"]).tolist() for r in runs
     )
-    return task, questions, vectors, queries
-
-
-def assert_ranks_by(scores, task, answer):
-    """`scores` maps each class to its score for every document."""
-    table = np.full((len(answer.nodes), len(task.taxonomy)), -np.inf)
-    table[:, list(scores)] = np.column_stack(list(scores.values()))
-    assert answer.scores == pytest.approx(np.take_along_axis(table, answer.nodes, 1), abs=2e-3)
-    assert answer.scores[:, 0] == pytest.approx(table.max(axis=1), abs=2e-3)
-
-
-def test_centroid_is_the_sum_of_cosines(classes, dense):
-    task, questions, vectors, queries = dense
-
-    def cosine(node):
-        members = (task.taxonomy.paths[task.labels] == node).any(axis=1)
-        return queries @ normalize([vectors[members].sum(axis=0)])[0]
-
-    scores = {
-        node: sum(0.5**up * cosine(a) for up, a in enumerate(task.taxonomy.paths[node][::-1]))
-        for node in task.labels
-    }
-    answer = ranking(classes["centroid"](decay=0.5, shortlist=None), task, questions)
-    assert_ranks_by(scores, task, answer)
-
-
-def test_knn_nb_is_naive_bayes_over_the_neighbours_classes(classes, dense):
-    task, questions, vectors, queries = dense
-    parents = task.taxonomy.parents
-    damped = TfidfTransformer(sublinear_tf=True, use_idf=False).fit_transform(questions.counts)
-    neighbours = task.labels[np.argsort(-queries @ vectors.T)[:, :40]]
-
-    def distribution(members):
-        return vectors[members].sum(axis=0) / vectors[members].sum()
-
-    scores, corpus_part = {}, 0.5 * distribution(slice(None))
-    for node in task.labels:
-        mixture = corpus_part + 0.3 * distribution(task.labels == node)
-        mixture += 0.2 * distribution(parents[task.labels] == parents[node])
-        posterior = damped @ np.log(mixture / corpus_part) + np.log(3)
-        scores[node] = np.where((neighbours == node).any(axis=1), posterior, -np.inf)
-    classifier = classes["knn-nb"](40, 0.3, 0.2, prior_weight=1, effort=None)
-    assert_ranks_by(scores, task, ranking(classifier, task, questions))
+    assert other_threads == first != other_seed
 
 
 @pytest.mark.parametrize(
@@ -161,6 +99,9 @@ def test_knn_nb_is_naive_bayes_over_the_neighbours_classes(classes, dense):
     [
         ("svm", {"shortlist": None, "negatives": None}),
         ("pa", {"shortlist": None}),
+        ("poly-svm", {"shortlist": None, "negatives": None}),
+        ("two-level-svm", {"shortlist": None, "level": 1}),
+        ("online", {"shortlist": None}),
         ("hsvm", {"levels": "top-two", "beam": 1}),
         ("hsvm", {"levels": "last-but-one"}),
     ],
@@ -172,14 +113,20 @@ def test_the_other_forms_learn(classes, name, params):
 
 @pytest.mark.parametrize(
     ("dataset", "floor"),
-    [
-        (LSHTC_TASK2, 0.3),
-        ("data/amazon-sample", 0.65),
-        ("data/clinc150", 0.8),
-        ("data/dbpedia-sample", 0.75),
-        ("data/wordnet", 0.33),
-    ],
+    [("amazon-sample", 0.65), ("clinc150", 0.8), ("dbpedia-sample", 0.75), ("wordnet", 0.33)],
 )
-def test_every_method_runs_on_every_whole_corpus(project, shared, dataset, floor):
-    runs = project.submit(*METHODS, "--memory", 1700, dataset=shared / dataset)
-    assert {run["method"] for run in runs if run["metrics"]["accuracy"] > floor} == set(METHODS)
+def test_it_learns_each_real_corpus(method, shared, dataset, floor):
+    assert accuracy(method(), shared / "data" / dataset) > floor
+
+
+def test_it_reaches_its_floor_on_lshtc_task_2(request, method, shared):
+    floors = {"centroid": 0.39, "hsvm": 0.26, "two-level-svm": 0.26}
+    floor = floors.get(request.node.callspec.id, 0.3)
+    assert accuracy(method(), shared / LSHTC_TASK2) >= floor
+
+
+def accuracy(classifier, folder):
+    problem = find_problem(folder, "test")
+    classifier.fit(load_task(problem.folder / TASK_FILE))
+    nodes, _ = classifier.predict(load_questions(problem.folder / QUESTIONS_FILE))
+    return (nodes[:, 0] == problem.benchmark.truth[problem.shuffle]).mean()

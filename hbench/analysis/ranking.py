@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
-from statistics import fmean
+from statistics import fmean, mode
 from typing import Any
 
 from hbench.errors import UsageError, suggestion
@@ -24,20 +24,23 @@ def rank_runs(history: Sequence[Run], sort: str) -> list[Row]:
 
     A row averages the newest run of each seed, among those made with the row's newest source.
     """
-    newest_ok = next((run for run in reversed(history) if run.status == "ok"), None)
-    rows, failures = [], []
+    averaged, failures = [], []
     for runs in _grouped(history, lambda run: (run.method, json.dumps(run.params, sort_keys=True))):
         current = [run for run in runs if run.source_hash == runs[-1].source_hash]
         by_seed = _grouped(current, lambda run: run.seed)
         # A later failure, such as a tight --timeout, is listed but does not erase a score.
         scored = [ok[-1] for seed in by_seed if (ok := [r for r in seed if r.status == "ok"])]
         failed = [seed[-1] for seed in by_seed if seed[-1].status != "ok"]
-        if scored and newest_ok:
-            scored.sort(key=current.index)
-            comparable = {_machine(run) for run in scored} == {_machine(newest_ok)}
-            rows.append(Row(None, _averaged(scored), tuple(scored), comparable))
+        if scored:
+            averaged.append(sorted(scored, key=_age))
         if failed:
             failures.append(Row(None, failed[-1], tuple(failed), comparable_costs=True))
+    newest_first = sorted((runs[-1] for runs in averaged), key=_age, reverse=True)
+    usual = {mode(map(_machine, newest_first))} if averaged else set()
+    rows = [
+        Row(None, _averaged(runs), tuple(runs), set(map(_machine, runs)) == usual)
+        for runs in averaged
+    ]
     return _ranked(rows, sort) + failures
 
 
@@ -46,6 +49,10 @@ def _grouped(runs: Sequence[Run], key: Callable[[Run], Any]) -> list[list[Run]]:
     for run in runs:
         groups.setdefault(key(run), []).append(run)
     return list(groups.values())
+
+
+def _age(run: Run) -> int:
+    return run.id or 0
 
 
 def _machine(run: Run) -> tuple[str, int]:

@@ -7,9 +7,11 @@ from rich.console import Console
 from hbench.analysis.ranking import check_sort_key, rank_runs
 from hbench.api.datasets import DEFAULT_DATASET, DatasetName, check_split, find_problem
 from hbench.errors import UsageError, suggestion
-from hbench.records import Board
+from hbench.published import all_results, scores_for
+from hbench.records import Board, Published
 from hbench.store.database import Database, Location
 from hbench.store.queries import BoardSummary, list_boards, load_runs
+from hbench.views.plain import data_label
 from hbench.views.terminal import BoardTable
 
 _SHORT_FINGERPRINT = 8
@@ -29,6 +31,7 @@ def board(
     dataset: DatasetName = DEFAULT_DATASET,
     *,
     split: str = "test",
+    classes: int | None = None,
     sort: str = "accuracy",
     fingerprint: str | None = None,
     db: Location = None,
@@ -42,25 +45,34 @@ def board(
     database = Database(db)
     boards = list_boards(database)
     if fingerprint:
-        name, split, fingerprint, _ = _by_fingerprint(boards, fingerprint, dataset)
+        name, split, classes, fingerprint, *_ = _by_fingerprint(boards, fingerprint, dataset)
     elif isinstance(dataset, str) and not Path(dataset).expanduser().exists():
         name = dataset
-        fingerprint = next((b.fingerprint for b in boards if b[:2] == (name, split)), None)
+        fingerprint = next((b.fingerprint for b in boards if b[:3] == (name, split, classes)), None)
     else:
-        problem = find_problem(dataset, split)
-        name, fingerprint = problem.name, problem.benchmark.fingerprint
+        problem = find_problem(dataset, split, classes)
+        name, classes = problem.name, problem.benchmark.classes
+        fingerprint = problem.benchmark.fingerprint
 
-    stored = any(each.fingerprint == fingerprint for each in boards)
-    rows = rank_runs(load_runs(database, fingerprint), sort) if fingerprint and stored else []
+    stored = next((each for each in boards if each.fingerprint == fingerprint), None)
+    rows = rank_runs(load_runs(database, stored.fingerprint), sort) if stored else []
+    published = scores_for(stored.standard, split) if stored and not classes else []
     notes = [
         f"{each.runs} other run{'s' * (each.runs > 1)} used different data under this name, so "
         f"cannot be ranked here: see --fingerprint {each.fingerprint[:_SHORT_FINGERPRINT]}."
         for each in boards
-        if each[:2] == (name, split) and each.fingerprint != fingerprint
+        if each[:3] == (name, split, classes) and each.fingerprint != fingerprint
     ]
     if not rows:
-        notes.insert(0, _nothing_here(database, boards, name, split))
-    return PrintableBoard(name, split, fingerprint, sort, tuple(rows), tuple(notes))
+        notes.insert(0, _nothing_here(database, boards, name))
+    return PrintableBoard(
+        name, split, classes, fingerprint, sort, tuple(rows), tuple(notes), tuple(published)
+    )
+
+
+def published_results() -> list[Published]:
+    """Every published result that hbench carries, with its source."""
+    return all_results()
 
 
 def _by_fingerprint(boards: list[BoardSummary], start: str, name: DatasetName) -> BoardSummary:
@@ -71,8 +83,8 @@ def _by_fingerprint(boards: list[BoardSummary], start: str, name: DatasetName) -
     return next((each for each in matches if each.dataset == name), matches[0])
 
 
-def _nothing_here(database: Database, boards: list[BoardSummary], name: str, split: str) -> str:
-    others = dict.fromkeys(f"{b.dataset} ({b.split})" for b in boards if b[:2] != (name, split))
+def _nothing_here(database: Database, boards: list[BoardSummary], name: str) -> str:
+    others = dict.fromkeys(f"{data_label(b.dataset, b.classes)} ({b.split})" for b in boards)
     if not others:
         return f"{database.name} has no runs on this data. `hbench submit svm` makes one."
     hint = suggestion(name, {each.dataset for each in boards} - {name})

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable
 from contextlib import redirect_stdout
+from functools import cache
 from pathlib import Path
 
 from hbench.contract import Dataset
@@ -24,6 +25,11 @@ def check_split(split: str) -> None:
         raise UsageError(f"The split must be test or validation, not {split!r}.")
 
 
+def check_classes(classes: int | None) -> None:
+    if classes is not None and classes < 2:
+        raise UsageError(f"--classes must be at least 2, not {classes}.")
+
+
 def registered_names(datasets: Iterable[DatasetName]) -> list[str]:
     """Those that may be a plugin's. `./icd10` means a folder even though `icd10` is registered."""
     return [name for name in datasets if isinstance(name, str) and Path(name).name == name]
@@ -42,9 +48,10 @@ def find_source(dataset: DatasetName, catalog: Catalog | None = None) -> Source:
     return path_source(path)
 
 
-def find_problem(dataset: DatasetName, split: str, catalog: Catalog | None = None) -> Problem:
+def find_problem(dataset: DatasetName, split: str, classes: int | None = None) -> Problem:
     check_split(split)
-    return load_problem(find_source(dataset, catalog), split)
+    check_classes(classes)
+    return load_problem(find_source(dataset), split, classes)
 
 
 def export_dataset(
@@ -58,6 +65,7 @@ def export_dataset(
 
 
 def _registered_source(offer: Offer) -> Source:
+    @cache
     def load() -> Dataset:
         try:
             with redirect_stdout(sys.stderr):

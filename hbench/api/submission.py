@@ -2,29 +2,30 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import product
 from math import inf
 from typing import Any
 
 from hbench.api.datasets import (
     DEFAULT_DATASET,
     DatasetName,
+    check_classes,
     check_split,
-    find_problem,
+    find_source,
     registered_names,
 )
-from hbench.contract import Dataset
+from hbench.api.planning import Plan
+from hbench.data.cache import load_problem
 from hbench.data.problem import Problem
+from hbench.data.sources import Source
 from hbench.errors import UsageError
 from hbench.records import Run
-from hbench.runs.catalog import Catalog, Offer
-from hbench.runs.parameters import checked
+from hbench.runs.catalog import Catalog
 from hbench.runs.provenance import anonymous_params, usable_cores
 from hbench.runs.runner import Trial, run_trial
 from hbench.runs.supervisor import Limits
 from hbench.store.database import Database, Location
 from hbench.store.queries import add_run
-from hbench.views.plain import method_label
+from hbench.views.plain import data_label, method_label
 from hbench.views.progress import Reporter
 
 MethodName = str | os.PathLike[str]
@@ -37,11 +38,13 @@ _IMPORT_GRACE_SECONDS = 20
 def submit(
     *methods: MethodName | Iterable[MethodName],
     dataset: DatasetName | Iterable[DatasetName] = DEFAULT_DATASET,
+    all_methods: bool = False,
     params: Mapping[str, Any] | None = None,
     grid: Mapping[str, Sequence[Any]] | None = None,
     seed: int = 0,
     repeats: int = 1,
     split: str | None = None,
+    classes: int | Iterable[int | None] | None = None,
     threads: int | None = None,
     timeout: float | None = None,
     memory: float | None = None,
@@ -50,44 +53,66 @@ def submit(
 ) -> list[Run]:
     """Run each method on each data set, store each run as it ends, and return them all.
 
-    A method is a registered name or a `.py` file. `grid` runs every combination, on the validation
-    split unless `split` says otherwise. `repeats` runs that many seeds, from `seed` up. `timeout`
-    is in seconds and `memory` in MB. A method that fails gives a run with that status; a mistake in
-    the arguments raises `UsageError` before anything runs.
+    A method is a registered name or a `.py` file; `all_methods` adds every one that suits the data.
+    `grid` runs every combination, on the validation split unless `split` says otherwise. `repeats`
+    runs that many seeds, from `seed` up. `classes` takes a subset of the classes. `timeout` is in
+    seconds and `memory` in MB. A method that fails gives a run with that status; a mistake in the
+    arguments raises `UsageError` before anything runs.
     """
     names = [os.fspath(name) for group in methods for name in _listed(group)]
-    datasets = _listed(dataset)
-    if not names or not datasets:
-        raise UsageError("Name at least one method and one data set.")
+    datasets, sizes = _listed(dataset), _listed(classes)
+    if not (names or all_methods) or not datasets:
+        raise UsageError("Name a method and a data set, as in `hbench submit svm`, or pass --all.")
     split = split or ("validation" if grid else "test")
     check_split(split)
-    seeds = _seeds(seed, repeats)
+    for size in sizes:
+        check_classes(size)
+    plan = Plan(params or {}, grid or {}, _seeds(seed, repeats))
     limits = _limits(threads, timeout, memory)
     database, reporter = Database(db), Reporter(quiet)
 
     with reporter.working("Loading plugins (the first time, also compiling them)"):
-        catalog = Catalog(names + registered_names(datasets), limits.import_seconds)
-    offers = {offer.name: offer for name in names for offer in catalog.methods(name)}.values()
+        catalog = Catalog(names + registered_names(datasets), limits.import_seconds, all_methods)
+    named = {offer.name: offer for name in names for offer in catalog.methods(name)}
+    others = [
+        offer for offer in catalog.usable("method") if all_methods and offer.name not in named
+    ]
+    for offer in named.values():
+        plan.settings(offer)  # A mistyped parameter should not wait for the data.
     for warning in catalog.warnings():
         reporter.warn(warning)
-    settings = [(offer, each) for offer in offers for each in _settings(offer, params, grid)]
-    with reporter.working("Reading the data"):
-        problems = [find_problem(each, split, catalog) for each in datasets]
-    for problem in problems:
-        _check_needs(offers, problem)
-        for finding in problem.findings:
-            reporter.warn(f"{problem.name}: {finding}")
-    database.check_writable()
 
-    trials = [
-        Trial(offer, values, problem, seed)
-        for problem, (offer, values), seed in product(problems, settings, seeds)
-    ]
+    trials: list[Trial] = []
+    for each in datasets:
+        with reporter.working("Reading the data"):
+            problems = _problems(find_source(each, catalog), split, sizes)
+        for problem in problems:
+            for finding in problem.findings:
+                reporter.warn(f"{data_label(problem.name, problem.benchmark.classes)}: {finding}")
+            for offer in named.values():
+                trials += plan.trials(offer, problem)
+            for offer in others:
+                trials += plan.suitable_trials(offer, problem, reporter.warn)
+    if not trials:
+        raise UsageError("No method suits this data and these parameters.")
+    database.check_writable()
+    return _run_all(trials, limits, database, reporter)
+
+
+def _problems(source: Source, split: str, sizes: list[int | None]) -> list[Problem]:
+    """A function of its own, so that the loaded data is let go before any run."""
+    return [load_problem(source, split, size) for size in sizes]
+
+
+def _run_all(
+    trials: list[Trial], limits: Limits, database: Database, reporter: Reporter
+) -> list[Run]:
     runs = []
     for number, trial in enumerate(trials, start=1):
         position = f"[{number}/{len(trials)}]"
         label = method_label(trial.method.name, anonymous_params(trial.params))
-        with reporter.working(f"{position} {label} on {trial.problem.name}") as watch:
+        data = data_label(trial.problem.name, trial.problem.benchmark.classes)
+        with reporter.working(f"{position} {label} on {data}") as watch:
             outcome = run_trial(trial, limits, watch)
         runs.append(add_run(database, trial.problem.benchmark, outcome))
         reporter.finished(position, runs[-1])
@@ -95,7 +120,7 @@ def submit(
 
 
 def _listed(value: Any) -> list[Any]:
-    return [value] if isinstance(value, str | os.PathLike | Dataset) else list(value)
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def _seeds(first: int, repeats: int) -> range:
@@ -114,28 +139,3 @@ def _limits(threads: int | None, timeout: float | None, memory: float | None) ->
         raise UsageError(f"--threads must be at most {_MAX_THREADS}.")
     import_seconds = timeout + _IMPORT_GRACE_SECONDS if timeout else Limits.import_seconds
     return Limits(threads or usable_cores(), timeout or inf, import_seconds, memory)
-
-
-def _settings(
-    method: Offer, params: Mapping[str, Any] | None, grid: Mapping[str, Sequence[Any]] | None
-) -> list[dict[str, Any]]:
-    """Each distinct combination of the grid, with the fixed parameters."""
-    params, grid = dict(params or {}), grid or {}
-    for name, values in grid.items():
-        if name in params:
-            raise UsageError(f"{name} is in both --param and --grid. Keep one.")
-        if isinstance(values, str) or not len(values):
-            raise UsageError(f"The grid needs a list of values for {name}.")
-    combinations = (dict(zip(grid, values, strict=True)) for values in product(*grid.values()))
-    settings = (checked(method.name, method.signature, params | each) for each in combinations)
-    return list({repr(each): each for each in settings}.values())
-
-
-def _check_needs(methods: Iterable[Offer], problem: Problem) -> None:
-    has = {"counts", "texts"} if problem.has_texts else {"counts"}
-    for method in methods:
-        if lacking := sorted(set(method.needs) - has):
-            raise UsageError(
-                f"{method.name} needs {' and '.join(lacking)}, and {problem.name} has only "
-                f"{' and '.join(sorted(has))}. Choose another method or data set."
-            )

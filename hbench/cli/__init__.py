@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hbench.cli import boards, datasets, scoring, submission
+from hbench.cli import boards, datasets, scaling, scoring, submission
 from hbench.errors import UsageError
 from hbench.views.plain import printable
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 app.command()(submission.submit)
 app.command()(boards.board)
 app.command()(scoring.score)
+app.command()(scaling.scale)
 app.add_typer(datasets.app, name="datasets")
 
 

@@ -19,6 +19,25 @@ DATASET_HELP = "A registered name, a table, a folder of tables or an LSHTC task 
 
 DatasetOption = Annotated[str, typer.Option("--dataset", "-d", metavar="D", help=DATASET_HELP)]
 SplitOption = Annotated[Split, typer.Option(help="The split that is scored.")]
+ClassesOption = Annotated[
+    int | None, typer.Option(metavar="N", help="A subset of N classes, as a board of its own.")
+]
+ParamOption = Annotated[
+    list[str] | None,
+    typer.Option("--param", "-p", metavar="KEY=VALUE", help="A parameter: JSON, or else text."),
+]
+SeedOption = Annotated[int, typer.Option(metavar="N", help="The first seed.")]
+ThreadsOption = Annotated[int | None, typer.Option(metavar="N", help="[default: every core]")]
+TimeoutOption = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="For a run's fit plus predict.")
+]
+MemoryOption = Annotated[
+    float | None, typer.Option(metavar="MB", help="[default: 90% of what is free]")
+]
+MethodsArgument = Annotated[
+    list[str] | None, typer.Argument(metavar="METHOD...", help="Registered names, or .py files.")
+]
+AllOption = Annotated[bool, typer.Option("--all", help="Every method that suits the data.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DatabaseOption = Annotated[
     str | None,

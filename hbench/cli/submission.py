@@ -8,34 +8,27 @@ from hbench.cli import options
 
 
 def submit(
-    methods: Annotated[
-        list[str], typer.Argument(metavar="METHOD...", help="Registered names, or .py files.")
-    ],
+    methods: options.MethodsArgument = None,
+    all_methods: options.AllOption = False,
     dataset: Annotated[
         list[str] | None,
         typer.Option(
             "--dataset", "-d", metavar="D", help=f"{options.DATASET_HELP} [default: icd10]"
         ),
     ] = None,
-    param: Annotated[
-        list[str] | None,
-        typer.Option("--param", "-p", metavar="KEY=VALUE", help="A parameter: JSON, or else text."),
-    ] = None,
+    param: options.ParamOption = None,
     grid: Annotated[
         list[str] | None, typer.Option(metavar="KEY=A,B", help="Run every combination.")
     ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="The first seed.")] = 0,
+    seed: options.SeedOption = 0,
     repeats: Annotated[int, typer.Option(metavar="N", help="How many seeds to run.")] = 1,
     split: Annotated[
         options.Split | None, typer.Option(help="[default: test, or validation with --grid]")
     ] = None,
-    threads: Annotated[int | None, typer.Option(metavar="N", help="[default: every core]")] = None,
-    timeout: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="For a run's fit plus predict.")
-    ] = None,
-    memory: Annotated[
-        float | None, typer.Option(metavar="MB", help="[default: 90% of what is free]")
-    ] = None,
+    classes: options.ClassesOption = None,
+    threads: options.ThreadsOption = None,
+    timeout: options.TimeoutOption = None,
+    memory: options.MemoryOption = None,
     db: options.DatabaseOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
@@ -45,13 +38,15 @@ def submit(
     from hbench.views.terminal import BoardTable
 
     runs = hbench.submit(
-        *methods,
+        methods or [],
+        all_methods=all_methods,
         dataset=dataset or "icd10",
         params=options.assignments("--param", param, options.one_value),
         grid=options.assignments("--grid", grid, options.several_values),
         seed=seed,
         repeats=repeats,
         split=split and split.value,
+        classes=classes,
         threads=threads,
         timeout=timeout,
         memory=memory,

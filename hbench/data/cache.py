@@ -15,22 +15,24 @@ _PACKAGE = Path(__file__).parents[1]
 _CHECKSUM_FILE = "checksum"
 
 
-def load_problem(source: Source, split: str) -> Problem:
+def load_problem(source: Source, split: str, classes: int | None = None) -> Problem:
     """From the cache, unless the data, the code that prepares it or the cached copy has changed."""
     preparing_code = [*_PACKAGE.glob("data/*.py"), *_PACKAGE.glob("text/*.py")]
     preparing_code += [_PACKAGE / "contract.py", _PACKAGE / "taxonomy.py"]
-    inputs = f"{split} {source.revision} {hash_files(sorted(preparing_code))}"
+    inputs = (
+        f"{source.name} {split} {classes} {source.revision} {hash_files(sorted(preparing_code))}"
+    )
     folder = cache_folder() / "problems" / sha256(inputs.encode()).hexdigest()[:32]
     if not _is_whole(folder):
         try:
-            _build(source, split, folder)
+            _build(source, split, classes, folder)
         except OSError as error:
             mend = "Set HBENCH_CACHE to a folder with room that you can write to."
             raise UsageError(f"Cannot write the cache: {error}. {mend}") from None
     return Problem.open(source.name, folder)
 
 
-def _build(source: Source, split: str, folder: Path) -> None:
+def _build(source: Source, split: str, classes: int | None, folder: Path) -> None:
     from hbench.data.preparation import prepare  # Slow to import, and needless on a cache hit.
 
     dataset = source.load()
@@ -38,7 +40,7 @@ def _build(source: Source, split: str, folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         draft = Path(scratch) / "draft"
         draft.mkdir()
-        prepare(dataset, split, draft)
+        prepare(source.name, dataset, split, classes, draft)
         (draft / _CHECKSUM_FILE).write_bytes(_checksum(draft))
         # Another process may be building the same problem; its copy is as good as this one.
         if folder.exists() and not _is_whole(folder):

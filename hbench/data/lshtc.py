@@ -30,7 +30,9 @@ def lshtc_files(folder: Path) -> dict[str, Path]:
     if not files:
         return {}
     if "train" not in files:
-        raise UsageError(f"{folder} has no train.txt, so there is nothing to learn from.")
+        if not {"validation", "test"} <= files.keys():
+            raise UsageError(f"{folder} has no train.txt, so there is nothing to learn from.")
+        files["train"] = files.pop("validation")
     for place in (folder, folder.resolve().parent):
         if (place / "cat_hier.txt").is_file():
             return files | {"hierarchy": place / "cat_hier.txt"}

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -12,12 +13,20 @@ from hbench.contract import Dataset, Documents, Split
 from hbench.data.archive import save_parts
 from hbench.data.problem import ANSWERS_FILE, QUESTIONS_FILE, TASK_FILE
 from hbench.data.splits import document_digests, train_and_scored
+from hbench.data.standards import recognise
+from hbench.data.subsets import keep_classes
 from hbench.text.counts import count_terms, keep_training_terms
 
 
-def prepare(dataset: Dataset, split: str, folder: Path) -> None:
+def prepare(name: str, dataset: Dataset, split: str, classes: int | None, folder: Path) -> None:
     """Write the files of a `Problem` into `folder`."""
+    standard = recognise(name, dataset)
     train, scored = train_and_scored(dataset, split)
+    if classes is not None:
+        whole = replace(dataset, splits={"train": train, split: scored})
+        dataset = keep_classes(whole, classes)
+        train, scored = dataset.splits["train"], dataset.splits[split]
+        classes = None if dataset is whole else classes
     documents, descriptions, questions = _counted(dataset, train, scored)
     fingerprint = _fingerprint(dataset, split, train, scored)
     # Files are often sorted by label, which a classifier must not be able to use.
@@ -35,6 +44,8 @@ def prepare(dataset: Dataset, split: str, folder: Path) -> None:
         folder / ANSWERS_FILE,
         fingerprint=fingerprint,
         split=split,
+        classes=classes,
+        standard=standard,
         truth=scored.labels.astype(np.int32),
         training_sizes=np.bincount(train.labels, minlength=len(dataset.taxonomy)),
         shuffle=shuffle,

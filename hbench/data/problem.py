@@ -39,6 +39,8 @@ class Problem:
             taxonomy=Taxonomy(parts["names"], parts["parents"]),
             truth=parts["truth"],
             training_sizes=parts["training_sizes"],
+            classes=parts["classes"],
+            standard=parts["standard"],
         )
         return cls(name, folder, benchmark, parts["shuffle"], parts["has_texts"], parts["findings"])
 

@@ -4,6 +4,7 @@ import pickle
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from hashlib import file_digest, sha256
 from pathlib import Path
 
@@ -35,12 +36,14 @@ def path_source(path: Path) -> Source:
             # Every LSHTC release names its task folders alike.
             if task := re.match(r"Task\d(?=_)", name):
                 name = f"{path.resolve().parent.name}/{task[0]}"
+            if files["train"].name != "train.txt":
+                name += f" (trained on {files['train'].name})"
         if "train" not in files:
             raise _no_training_split(path)
         revision = f"{read.__name__} {list(files)} {hash_files(files.values())}"
     except OSError as error:
         raise UsageError(f"Cannot read {error.filename}: {error.strerror}.") from None
-    return Source(name, revision, lambda: read(files))
+    return Source(name, revision, cache(lambda: read(files)))
 
 
 def hash_files(paths: Iterable[Path]) -> str:

@@ -48,13 +48,18 @@ def hold_out(split: Split, taxonomy: Taxonomy, share: float) -> tuple[Split, Spl
     labels, digests = split.labels[order], digests[order]
     classes, starts, sizes = np.unique(labels, return_index=True, return_counts=True)
     # Rounding each class's quota up or down by lot gives small classes their share on average.
-    lots = _digests((taxonomy.label(node).encode() for node in classes), salt) / 2.0**64
+    lots = class_lots(taxonomy, classes, salt)
     quotas = np.floor(sizes * share + lots)
     from_end = np.repeat(starts + sizes, sizes) - np.arange(len(labels))
     chosen = from_end <= np.repeat(quotas, sizes)
     _, first_copy, copy_of = np.unique(digests, return_index=True, return_inverse=True)
     held = chosen[first_copy][copy_of] & ~np.isin(digests, digests[starts])
     return split[order[~held]], split[order[held]]
+
+
+def class_lots(taxonomy: Taxonomy, classes: np.ndarray, salt: bytes) -> np.ndarray:
+    """A number from 0 to 1 for each class, which depends only on its path."""
+    return _digests((taxonomy.label(node).encode() for node in classes), salt) / 2.0**64
 
 
 def document_digests(documents: Sequence[str] | Documents, salt: bytes = b"") -> np.ndarray:

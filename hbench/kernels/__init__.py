@@ -6,9 +6,15 @@ They use NUMBA_NUM_THREADS threads, which the runner sets, and their results do 
 from hbench.kernels.descent import Descent
 from hbench.kernels.groups import membership, sum_rows
 from hbench.kernels.linear import Linear
-from hbench.kernels.passive_aggressive import train_passive_aggressive
+from hbench.kernels.multiclass import (
+    shuffled_epochs,
+    train_crammer_singer,
+    train_passive_aggressive,
+)
+from hbench.kernels.ooz import train_ooz
+from hbench.kernels.quadratic import Quadratic, train_quadratic_svms
 from hbench.kernels.search import Index, best
-from hbench.kernels.shortlist import RANKED, Shortlist, commonest, in_batches, or_else
+from hbench.kernels.shortlist import RANKED, Shortlist, commonest, distinct, in_batches, or_else
 from hbench.kernels.svm import train_svms
 from hbench.kernels.weighting import TfIdf, weighted_examples
 
@@ -17,15 +23,21 @@ __all__ = [
     "Descent",
     "Index",
     "Linear",
+    "Quadratic",
     "Shortlist",
     "TfIdf",
     "best",
     "commonest",
+    "distinct",
     "in_batches",
     "membership",
     "or_else",
+    "shuffled_epochs",
     "sum_rows",
+    "train_crammer_singer",
+    "train_ooz",
     "train_passive_aggressive",
+    "train_quadratic_svms",
     "train_svms",
     "weighted_examples",
 ]

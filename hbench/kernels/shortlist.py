@@ -61,6 +61,16 @@ def commonest(labels: np.ndarray) -> np.ndarray:
     return classes[np.argsort(-sizes, kind="stable")].astype(np.int32)
 
 
+def distinct(nodes: np.ndarray) -> np.ndarray:
+    """Each row with -1 in the place of its repeats."""
+    order = np.argsort(nodes, kind="stable")
+    ordered = np.take_along_axis(nodes, order, 1)
+    ordered[:, 1:][ordered[:, 1:] == ordered[:, :-1]] = -1
+    result = np.empty_like(ordered)
+    np.put_along_axis(result, order, ordered, 1)
+    return result
+
+
 def or_else(nodes: np.ndarray, fallback: np.ndarray) -> np.ndarray:
     """Give the first of `fallback` to the documents for which a search found nothing."""
     nodes[nodes[:, 0] < 0, 0] = fallback[0]

@@ -35,9 +35,13 @@ class Catalog:
     """
 
     def __init__(
-        self, wanted: Sequence[str], import_seconds: float = Limits.import_seconds
+        self,
+        wanted: Sequence[str],
+        import_seconds: float = Limits.import_seconds,
+        everything: bool = False,
     ) -> None:
-        self._wanted, self._import_seconds = list(wanted), import_seconds
+        self._wanted = None if everything else list(wanted)
+        self._import_seconds = import_seconds
         self.offers: list[Offer] = []
         self.broken: dict[Plugin, str] = {}
         self._installed = [
@@ -47,7 +51,9 @@ class Catalog:
         ]
         self._bundled = {name: plugin for name, plugin in self._installed if plugin.bundled}
         plugins = [
-            plugin for name, plugin in self._installed if name in wanted or not plugin.bundled
+            plugin
+            for name, plugin in self._installed
+            if everything or name in wanted or not plugin.bundled
         ]
         self._survey(sorted(plugins, key=lambda plugin: plugin.bundled))
         # Each by itself, since two files may import different modules under one name.
@@ -83,6 +89,11 @@ class Catalog:
                     f"{name} and {others[0]} both register {offer.name!r}. Rename one."
                 )
         return offers
+
+    def usable(self, kind: Kind) -> list[Offer]:
+        """The installed ones whose names no other claims, by name."""
+        offers = (offer for offer in self.offers if offer.kind == kind and offer.plugin.package)
+        return sorted((o for o in offers if not self._clash(kind, o.name)), key=lambda o: o.name)
 
     def has(self, kind: Kind, name: str) -> bool:
         return bool(self._named(kind, name))

@@ -89,6 +89,7 @@ def _record(trial: Trial, limits: Limits, endings: dict[str, Ending]) -> Run:
         method=trial.method.name,
         dataset=trial.problem.name,
         split=trial.problem.benchmark.split,
+        classes=trial.problem.benchmark.classes,
         fingerprint=trial.problem.benchmark.fingerprint,
         params=provenance.anonymous_params(trial.params),
         seed=trial.seed,

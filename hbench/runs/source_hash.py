@@ -2,8 +2,8 @@
 
 import ast
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from hashlib import sha256
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec, resolve_name
@@ -32,15 +32,18 @@ def source_hash(module: ModuleType) -> str:
     return sha256(b"".join(sorted(digests.values()))).hexdigest()[:16]
 
 
-def _imports(source: bytes, package: str | None) -> Iterator[str]:
+@cache  # Many methods share the kernels.
+def _imports(source: bytes, package: str | None) -> list[str]:
+    names: list[str] = []
     with suppress(SyntaxError, ValueError):
         for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
+                names += [alias.name for alias in node.names]
             elif isinstance(node, ast.ImportFrom) and (package or not node.level):
                 with suppress(ImportError):
                     base = resolve_name("." * node.level + (node.module or ""), package)
-                    yield from (base, *(f"{base}.{alias.name}" for alias in node.names))
+                    names += [base, *(f"{base}.{alias.name}" for alias in node.names)]
+    return names
 
 
 def _own_spec(name: str, own_package: str) -> ModuleSpec | None:

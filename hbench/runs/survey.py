@@ -15,7 +15,7 @@ def survey(job: dict[str, Any], tell: Callable[..., None]) -> dict[str, Any]:
     return {}
 
 
-def _offers(plugin: Plugin, wanted: list[str]) -> list[dict[str, Any]]:
+def _offers(plugin: Plugin, wanted: list[str] | None) -> list[dict[str, Any]]:
     offers: list[dict[str, Any]] = []
     for name, constructor in plugin.registry("classifiers").items():
         if not callable(constructor):
@@ -28,6 +28,8 @@ def _offers(plugin: Plugin, wanted: list[str]) -> list[dict[str, Any]]:
         offers.append({"kind": "data set", "name": name, "revision": revision and str(revision)})
     if not all(isinstance(offer["name"], str) for offer in offers):
         raise TypeError("the names that a plugin registers must be strings")
-    needed = plugin.package is None or any(offer["name"] in wanted for offer in offers)
+    needed = (
+        plugin.package is None or wanted is None or any(offer["name"] in wanted for offer in offers)
+    )
     digest = source_hash(plugin.module()) if needed else ""
     return [offer | {"source_hash": digest} for offer in offers]

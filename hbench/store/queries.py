@@ -16,7 +16,9 @@ from hbench.taxonomy import Taxonomy
 class BoardSummary(NamedTuple):
     dataset: str
     split: str
+    classes: int | None
     fingerprint: str
+    standard: str | None
     runs: int
 
 
@@ -39,7 +41,13 @@ def list_boards(database: Database) -> list[BoardSummary]:
     """The most recently used first."""
     if database.is_blank():
         return []
-    keys = runs.c.dataset, benchmarks.c.split, runs.c.fingerprint
+    keys = (
+        runs.c.dataset,
+        benchmarks.c.split,
+        benchmarks.c.classes,
+        runs.c.fingerprint,
+        benchmarks.c.standard,
+    )
     query = sa.select(*keys, sa.func.count()).select_from(runs.join(benchmarks)).group_by(*keys)
     with database.reading() as connection:
         rows = connection.execute(query.order_by(sa.func.max(runs.c.id).desc()))
@@ -48,7 +56,11 @@ def list_boards(database: Database) -> list[BoardSummary]:
 
 def load_runs(database: Database, fingerprint: str) -> list[Run]:
     """Oldest first."""
-    query = sa.select(runs, benchmarks.c.split).join(benchmarks).order_by(runs.c.id)
+    query = (
+        sa.select(runs, benchmarks.c.split, benchmarks.c.classes)
+        .join(benchmarks)
+        .order_by(runs.c.id)
+    )
     with database.reading() as connection:
         rows = connection.execute(query.where(runs.c.fingerprint == fingerprint)).mappings()
         return [_run(dict(row)) for row in rows]
@@ -59,7 +71,7 @@ def load_benchmark(database: Database, fingerprint: str) -> Benchmark:
         row = connection.execute(benchmarks.select().filter_by(fingerprint=fingerprint)).one()
     taxonomy = Taxonomy(blobs.unpack_names(row.names), blobs.unpack_array(row.parents))
     truth, sizes = blobs.unpack_array(row.truth), blobs.unpack_array(row.training_sizes)
-    return Benchmark(fingerprint, row.split, taxonomy, truth, sizes)
+    return Benchmark(fingerprint, row.split, taxonomy, truth, sizes, row.classes, row.standard)
 
 
 def load_predictions(database: Database, run_id: int) -> np.ndarray:
@@ -72,6 +84,8 @@ def _benchmark_fields(benchmark: Benchmark) -> dict[str, Any]:
     return {
         "fingerprint": benchmark.fingerprint,
         "split": benchmark.split,
+        "classes": benchmark.classes,
+        "standard": benchmark.standard,
         "names": blobs.pack_names(benchmark.taxonomy.names),
         "parents": blobs.pack_array(benchmark.taxonomy.parents),
         "truth": blobs.pack_array(benchmark.truth),

@@ -25,6 +25,10 @@ def size(count: float) -> str:
     return f"{count:.1f}G"
 
 
+def megabytes(count: float) -> str:
+    return size(count * 2**20)
+
+
 @dataclass(frozen=True)
 class Column:
     key: str
@@ -47,7 +51,7 @@ _MAIN = (
     Column("tree_error", "Tree error", "{:.2f}".format),
     Column("fit_seconds", "Fit", seconds, machine_dependent=True),
     Column("predict_seconds", "Predict", seconds, machine_dependent=True),
-    Column("peak_mb", "Peak memory", lambda mb: size(mb * 2**20), machine_dependent=True),
+    Column("peak_mb", "Peak memory", megabytes, machine_dependent=True),
     Column("model_bytes", "Model size", size),
 )
 _SCORES_IN_MAIN = 4

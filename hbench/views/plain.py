@@ -41,3 +41,7 @@ def method_label(method: str, params: dict[str, Any]) -> str:
         for name, value in params.items()
     )
     return " ".join([method, *settings])
+
+
+def data_label(dataset: str, classes: int | None) -> str:
+    return f"{dataset} with {classes:,} classes" if classes else dataset

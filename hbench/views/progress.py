@@ -9,7 +9,7 @@ from rich.text import Text
 
 from hbench.records import Run
 from hbench.views.columns import seconds
-from hbench.views.plain import method_label, printable
+from hbench.views.plain import data_label, method_label, printable
 
 _LOG_LINES = 8
 
@@ -50,7 +50,8 @@ class Reporter:
     def finished(self, position: str, run: Run) -> None:
         if self._quiet:
             return
-        title = printable(f"{position} {method_label(run.method, run.params)} on {run.dataset}")
+        data = data_label(run.dataset, run.classes)
+        title = printable(f"{position} {method_label(run.method, run.params)} on {data}")
         if run.fit and run.predict:
             costs = f"fit {seconds(run.fit.seconds)}, predict {seconds(run.predict.seconds)}"
             self._console.print(Text(f"{title}: accuracy {run.metrics['accuracy']:.3f}, {costs}"))

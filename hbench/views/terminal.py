@@ -10,9 +10,9 @@ from rich.table import Table
 from rich.text import Text
 
 from hbench.metrics import Metrics
-from hbench.records import Board, Row
+from hbench.records import Board, Published, Row
 from hbench.views.columns import EXTRA, Column, board_columns, machine_note, row_label
-from hbench.views.plain import printable
+from hbench.views.plain import data_label, printable
 
 _NEW = "»"
 _NARROWEST_METHOD = 8
@@ -28,7 +28,10 @@ class BoardTable:
 
     def __rich_console__(self, _: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
         board = self.board
-        yield Text(printable(f"{board.dataset}, {board.split} split"), style="bold")
+        yield Text(
+            printable(f"{data_label(board.dataset, board.classes)}, {board.split} split"),
+            style="bold",
+        )
         scored = [row for row in board if row.run.status == "ok"]
         if scored:
             yield self._table(scored, options.max_width)
@@ -40,6 +43,8 @@ class BoardTable:
                 )
         for note in (*machine_note(board), *board.notes):
             yield Text(printable(note), style="dim")
+        for results in board.published:
+            yield from published_view(results)
 
     def _table(self, rows: list[Row], width: int) -> Table:
         ranks = [f"{_NEW * self._is_new(row)}{row.rank or '-'}" for row in rows]
@@ -87,8 +92,27 @@ def _width(columns: list[Column], rows: list[Row]) -> int:
     )
 
 
+def plain_table(first: str, *others: str) -> Table:
+    """A column of names, then columns of figures."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table.add_column(first, overflow="fold")
+    for heading in others:
+        table.add_column(heading, justify="right", overflow="fold")
+    return table
+
+
+def published_view(results: Published) -> Iterator[RenderableType]:
+    yield Text(f"\nPublished: {results.title}", style="bold")
+    table = plain_table(*(name.replace("_", " ") for name in results.rows[0]))
+    for row in results.rows:
+        table.add_row(*row.values())
+    yield table
+    yield Text(f"{results.source}\n{results.caveat}", style="dim")
+
+
 def metrics_table(metrics: Metrics) -> Table:
-    table = Table("Metric", "Value", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = plain_table("Metric", "Value")
+    table.columns[1].justify = "left"
     for name, value in metrics.items():
         values = value if isinstance(value, list) else [value]
         table.add_row(name, " ".join(f"{item:.4f}" for item in values))

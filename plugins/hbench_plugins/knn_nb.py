@@ -68,8 +68,7 @@ class KnnNaiveBayes:
 
     def _rank(self, counts: csr_matrix) -> hbench.Ranking:
         neighbours = self.index.search(self.weigh(counts), self.neighbours).nodes
-        nodes = np.sort(kernels.or_else(self.labels[neighbours], self.commonest))
-        nodes[:, 1:][nodes[:, 1:] == nodes[:, :-1]] = -1
+        nodes = kernels.distinct(kernels.or_else(self.labels[neighbours], self.commonest))
         # The likelihood ratios already favour rare terms; idf would do so a second time.
         vectors = kernels.TfIdf(np.ones_like(self.weigh.idf))(counts)
         scores = self.own.scores(vectors, nodes) + self.pooled.scores(vectors, self.parents[nodes])

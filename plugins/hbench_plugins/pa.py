@@ -5,8 +5,6 @@ The update is PA-II (Crammer et al., JMLR 2006). The averaging and the shortlist
 
 from dataclasses import dataclass
 
-import numpy as np
-
 import hbench
 from hbench import kernels
 
@@ -27,8 +25,7 @@ class PassiveAggressive:
     def fit(self, task: hbench.Task) -> None:
         self.weigh, vectors, labels = kernels.weighted_examples(task)
         self.candidates = kernels.Shortlist.fit(vectors, labels)
-        epochs = np.tile(np.arange(len(labels)), (self.epochs, 1))
-        order = np.random.default_rng(task.seed).permuted(epochs, axis=1).ravel()
+        order = kernels.shuffled_epochs(len(labels), self.epochs, task.seed)
         rivals = self.candidates(vectors, self.shortlist)
         self.model = kernels.train_passive_aggressive(
             vectors, labels, rivals, order, C=self.C, prune=self.prune

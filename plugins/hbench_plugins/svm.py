@@ -58,9 +58,9 @@ class Svm:
         self.n_models = len(np.unique(labels)) + len(np.unique(self.group[labels]))
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
-        return self.candidates.rank(self.weigh(documents.counts), self.shortlist, self._scores)
+        return self.candidates.rank(self.weigh(documents.counts), self.shortlist, self.scores)
 
-    def _scores(self, vectors: csr_matrix, nodes: np.ndarray) -> np.ndarray:
+    def scores(self, vectors: csr_matrix, nodes: np.ndarray) -> np.ndarray:
         of_group = self.groups.scores(vectors, self.group[nodes])
         return self.classes.scores(vectors, nodes) + self.group_weight * of_group
 

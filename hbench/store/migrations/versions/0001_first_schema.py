@@ -12,6 +12,8 @@ def upgrade() -> None:
         "benchmarks",
         sa.Column("fingerprint", sa.Text, primary_key=True),
         sa.Column("split", sa.Text, nullable=False),
+        sa.Column("classes", sa.Integer),
+        sa.Column("standard", sa.Text),
         sa.Column("names", sa.LargeBinary, nullable=False),
         sa.Column("parents", sa.LargeBinary, nullable=False),
         sa.Column("truth", sa.LargeBinary, nullable=False),

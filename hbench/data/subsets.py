@@ -1,0 +1,38 @@
+"""A data set cut down to some of its classes."""
+
+import numpy as np
+
+from hbench.contract import Dataset, Documents, Split
+from hbench.data.splits import class_lots
+from hbench.errors import UsageError
+from hbench.taxonomy import Taxonomy
+
+
+def keep_classes(dataset: Dataset, count: int) -> Dataset:
+    """`count` of the training classes, with their documents and the tree above them.
+
+    They are drawn by a hash of their paths, so a smaller subset lies within a larger one.
+    """
+    tree, classes = dataset.taxonomy, np.unique(dataset.splits["train"].labels)
+    if count > len(classes):
+        raise UsageError(f"This data set has only {len(classes):,} classes. Leave out --classes.")
+    if count == len(classes):
+        return dataset
+    chosen = classes[np.argsort(class_lots(tree, classes, b"subset"))[:count]]
+    nodes = np.setdiff1d(tree.paths[chosen], [Taxonomy.ROOT])
+    parents = tree.parents[nodes]
+    new_parents = np.where(parents == Taxonomy.ROOT, parents, np.searchsorted(nodes, parents))
+    pruned = Taxonomy(tuple(tree.names[node] for node in nodes), new_parents)
+
+    splits = {}
+    for name, split in dataset.splits.items():
+        kept = split[np.flatnonzero(np.isin(split.labels, chosen))]
+        if not len(kept):
+            raise UsageError(f"Those {count} classes have no {name} document. Raise --classes.")
+        splits[name] = Split(kept.documents, np.searchsorted(nodes, kept.labels))
+    described = dataset.descriptions
+    if described is not None:
+        described = (
+            described[nodes] if isinstance(described, Documents) else [described[n] for n in nodes]
+        )
+    return Dataset(pruned, splits, described)

@@ -1,0 +1,48 @@
+"""After the LSHTC1 entry NakaCristo: flat, weighted nearest neighbours.
+
+The weighting, the power and the pruned search are ours.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+import hbench
+from hbench import kernels
+
+
+@dataclass
+class NearestNeighbours:
+    """The nearest documents by cosine vote for their classes, with that cosine to a `power`.
+
+    The search reads about `effort` postings a document; None makes it exact.
+    """
+
+    neighbours: int = 40
+    power: float = 2.5
+    effort: int | None = 20000
+
+    def fit(self, task: hbench.Task) -> None:
+        self.weigh, vectors, labels = kernels.weighted_examples(task)
+        self.index = kernels.Index.of(vectors, self.effort)
+        self.ballots = kernels.membership(labels, len(task.taxonomy)).T.tocsr()
+        self.commonest = kernels.commonest(labels)
+
+    def predict(self, documents: hbench.Documents) -> hbench.Ranking:
+        return kernels.in_batches(self.weigh(documents.counts), self.neighbours, self._rank)
+
+    def _rank(self, vectors: csr_matrix) -> hbench.Ranking:
+        neighbours, cosines = self.index.search(vectors, self.neighbours)
+        found = neighbours >= 0
+        ends = np.concatenate([[0], np.cumsum(found.sum(axis=1))])
+        shape = len(neighbours), self.ballots.shape[0]
+        voters = csr_matrix((cosines[found] ** self.power, neighbours[found], ends), shape=shape)
+        votes = kernels.sum_rows(voters, self.ballots)
+        nodes, scores = kernels.best(votes.indices, votes.data, kernels.RANKED, votes.indptr)
+        return hbench.Ranking(kernels.or_else(nodes, self.commonest), np.maximum(scores, 0))
+
+
+@hbench.hookimpl
+def hbench_classifiers() -> dict[str, type]:
+    return {"knn": NearestNeighbours}

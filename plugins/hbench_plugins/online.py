@@ -1,0 +1,45 @@
+"""After the LSHTC1 entry jhuang, which was flat and used the online learners PA and OOZ.
+
+How the two are combined is ours.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+import hbench
+from hbench import kernels
+from hbench_plugins.ooz import Ooz
+from hbench_plugins.pa import PassiveAggressive
+
+
+@dataclass
+class Online:
+    """The score of `pa` plus `ooz_weight` times that of `ooz`, over the shortlist of `pa`."""
+
+    ooz_weight: float = 3.0
+    epochs: int = PassiveAggressive.epochs
+    shortlist: int | None = PassiveAggressive.shortlist
+
+    n_models = 2
+
+    def fit(self, task: hbench.Task) -> None:
+        self.pa = PassiveAggressive(epochs=self.epochs, shortlist=self.shortlist)
+        self.pa.fit(task)
+        ooz = Ooz(epochs=self.epochs)
+        ooz.fit(task)
+        self.ooz = kernels.Linear(ooz.weights.T.tocsr())
+
+    def predict(self, documents: hbench.Documents) -> hbench.Ranking:
+        vectors = self.pa.weigh(documents.counts)
+        return self.pa.candidates.rank(vectors, self.shortlist, self._scores)
+
+    def _scores(self, vectors: csr_matrix, nodes: np.ndarray) -> np.ndarray:
+        of_ooz = self.ooz.scores(vectors, nodes)
+        return self.pa.model.scores(vectors, nodes) + self.ooz_weight * of_ooz
+
+
+@hbench.hookimpl
+def hbench_classifiers() -> dict[str, type]:
+    return {"online": Online}

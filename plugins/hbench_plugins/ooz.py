@@ -1,0 +1,53 @@
+"""After the LSHTC1 entry jhuang, which was flat and used the online learners PA and OOZ.
+
+OOZ (Madani and Huang, KDD 2008) lowers a hinge loss while bounding how many classes each term links
+to. The update's details are our recollection of it, not checked against the paper.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+import hbench
+from hbench import kernels
+
+
+@dataclass
+class Ooz:
+    """Each term shares a weight of at most 1 among a few classes, and shifts it on each mistake.
+
+    `kernels.train_ooz` describes the update. Every class is scored: the bound on `links` is what
+    makes that quick.
+    """
+
+    margin: float = 0.1
+    rate: float = 0.1
+    penalty: float = 0.45
+    links: int = 48
+    epochs: int = 4
+    prune: float = 0.0001
+
+    def fit(self, task: hbench.Task) -> None:
+        self.weigh, vectors, labels = kernels.weighted_examples(task)
+        order = kernels.shuffled_epochs(len(labels), self.epochs, task.seed)
+        self.weights = kernels.train_ooz(
+            vectors,
+            labels,
+            order,
+            margin=self.margin,
+            rate=self.rate,
+            penalty=self.penalty,
+            links=self.links,
+            prune=self.prune,
+        )
+        self.commonest = kernels.commonest(labels)
+
+    def predict(self, documents: hbench.Documents) -> hbench.Ranking:
+        index = kernels.Index(self.weights, effort=np.inf)
+        nodes, scores = index.search(self.weigh(documents.counts), kernels.RANKED)
+        return hbench.Ranking(kernels.or_else(nodes, self.commonest), np.maximum(scores, 0))
+
+
+@hbench.hookimpl
+def hbench_classifiers() -> dict[str, type]:
+    return {"ooz": Ooz}
