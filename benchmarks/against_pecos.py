@@ -15,7 +15,8 @@ from hbench.records import Run
 
 THREADS = 2
 SVM_SPEED_UP = 4.0
-MEMORY_LIMIT_MB = 1700
+SLOWER_METHODS = ("poly-svm", "two-level-svm", "pa", "ooz", "online")
+METHODS = ("svm", "hsvm", "centroid", "knn-nb", "knn", "echo", *SLOWER_METHODS)
 SYNTHETIC = "shaped"
 
 
@@ -47,7 +48,11 @@ def measure(methods: list[str], dataset: str, rounds: int, db: Path) -> list[Run
 
 
 def missed_targets(method: str, ours: Result, pecos: Result, synthetic: bool) -> list[str]:
-    met = {f"under {MEMORY_LIMIT_MB} MB": ours.peak_mb < MEMORY_LIMIT_MB}
+    met = {}
+    if synthetic:
+        allowed = 10 if method in SLOWER_METHODS else 3
+        met[f"within {allowed}x the time"] = ours.seconds <= allowed * pecos.seconds
+        met["less memory"] = ours.peak_mb < pecos.peak_mb
     if method == "svm":
         met[f"{SVM_SPEED_UP:g}x as fast"] = pecos.seconds / ours.seconds >= SVM_SPEED_UP
         met["no less accurate"] = synthetic or ours.accuracy >= pecos.accuracy
@@ -57,7 +62,7 @@ def missed_targets(method: str, ours: Result, pecos: Result, synthetic: bool) ->
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("datasets", nargs="+")
-    parser.add_argument("--methods", nargs="+", default=["svm", "hsvm", "centroid", "knn-nb", "pa"])
+    parser.add_argument("--methods", nargs="+", default=METHODS)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
 

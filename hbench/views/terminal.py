@@ -103,7 +103,7 @@ def plain_table(first: str, *others: str) -> Table:
 
 def published_view(results: Published) -> Iterator[RenderableType]:
     yield Text(f"\nPublished: {results.title}", style="bold")
-    table = plain_table(*(name.replace("_", " ") for name in results.rows[0]))
+    table = plain_table(*(name.replace("_", "\n") for name in results.rows[0]))
     for row in results.rows:
         table.add_row(*row.values())
     yield table

@@ -20,10 +20,10 @@ class Ooz:
     makes that quick.
     """
 
-    margin: float = 0.1
+    margin: float = 0.05
     rate: float = 0.1
-    penalty: float = 0.45
-    links: int = 48
+    penalty: float = 0.6
+    links: int = 96
     epochs: int = 4
     prune: float = 0.0001
 
