@@ -88,6 +88,10 @@ class Dataset:
     taxonomy: Taxonomy
     splits: Mapping[str, Split]
     descriptions: Sequence[str] | Documents | None = None
+    text_columns: Sequence[str] = ()
+    """For a table, the columns that a model trained on it will look for."""
+    note: str = ""
+    """Tells the user what was chosen in reading it."""
 
     SPLITS = ("train", "validation", "test")
 

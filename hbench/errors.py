@@ -1,4 +1,4 @@
-"""The one error that is the user's to mend."""
+"""The errors that get a message and no traceback."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class UsageError(ValueError):
     """Bad usage or input. The message names the cause and the mend; the CLI exits with 2."""
+
+
+class RunFailed(RuntimeError):
+    """A method failed where there is no board to record it on; the CLI exits with 1."""
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

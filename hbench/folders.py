@@ -1,4 +1,4 @@
-"""Where hbench keeps what it can build again."""
+"""Where hbench keeps its files."""
 
 import os
 from pathlib import Path
@@ -7,5 +7,12 @@ import platformdirs
 
 
 def cache_folder() -> Path:
+    """What can be built or downloaded again."""
     moved = os.environ.get("HBENCH_CACHE")
     return Path(moved).expanduser().absolute() if moved else platformdirs.user_cache_path("hbench")
+
+
+def home_folder() -> Path:
+    """The names that the user has given to data sets, and their unpacked downloads."""
+    moved = os.environ.get("HBENCH_HOME")
+    return Path(moved).expanduser().absolute() if moved else platformdirs.user_data_path("hbench")

@@ -166,3 +166,27 @@ class Scaling:
     classes: int
     growths: tuple[Growth, ...]
     published: tuple[Published, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Audit:
+    name: str
+    note: str
+    taxonomy: Taxonomy
+    documents: dict[str, int]
+    """The size of each split."""
+    training_sizes: np.ndarray
+    findings: list[str]
+
+    def as_dict(self) -> dict[str, Any]:
+        tree, [classes] = self.taxonomy, np.nonzero(self.training_sizes)
+        return {
+            "name": self.name,
+            "note": self.note,
+            "documents": self.documents,
+            "nodes_by_level": np.bincount(tree.depths)[1:].tolist(),
+            "findings": self.findings,
+            "class_sizes": {
+                tree.label(node): int(self.training_sizes[node]) for node in classes.tolist()
+            },
+        }

@@ -16,6 +16,7 @@ def isolated(tmp_path_factory):
     folder = tmp_path_factory.mktemp("home")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HBENCH_CACHE", str(folder / "cache"))
+        patch.setenv("HBENCH_HOME", str(folder / "home"))
         patch.delenv("HBENCH_DB", raising=False)
         patch.delenv("FORCE_COLOR", raising=False)
         patch.chdir(folder)

@@ -1,9 +1,9 @@
 import pytest
 
 from hbench import UsageError
+from hbench.api.sources import find_source
 from hbench.data.cache import load_problem
 from hbench.data.problem import QUESTIONS_FILE, TASK_FILE, load_questions, load_task
-from hbench.data.sources import path_source
 
 FILES = {
     "../cat_hier.txt": "1 2 3\n1 2 4\n5 6\n",
@@ -18,7 +18,7 @@ def task_folder(folder, changes=()):
     task.mkdir()
     for name, content in (FILES | dict(changes)).items():
         (task / name).write_text(content)
-    return path_source(task)
+    return find_source(task)
 
 
 @pytest.mark.parametrize("tree", [FILES["../cat_hier.txt"], "2 3\n1 2\n5 6\n2 4\n"])

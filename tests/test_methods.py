@@ -6,7 +6,7 @@ import pytest
 from scipy.sparse import csr_matrix
 
 from hbench import Documents
-from hbench.api.datasets import find_problem
+from hbench.api.sources import find_problem
 from hbench.data.problem import QUESTIONS_FILE, TASK_FILE, load_questions, load_task
 from hbench.store.database import Database
 from hbench.store.queries import load_predictions

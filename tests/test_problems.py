@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from hbench.api.datasets import find_problem, find_source
+from hbench.api.sources import find_problem, find_source
 from hbench.data.problem import ANSWERS_FILE, TASK_FILE, load_task
 from hbench.text.tokens import tokenize
 from support import write_table

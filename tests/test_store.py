@@ -8,7 +8,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 import hbench
-from hbench.api.datasets import find_problem
+from hbench.api.sources import find_problem
 from hbench.store import queries, schema
 from hbench.store.database import MIGRATIONS, Database
 from support import ROOT

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import hbench
-from hbench.api.datasets import find_problem
+from hbench.api.sources import find_problem
 from hbench.data.problem import TASK_FILE, load_task
 from support import METHODS, WIDE, corpus, plugin_source, write_table
 

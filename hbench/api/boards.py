@@ -1,11 +1,13 @@
 """Reading a leaderboard."""
 
+import os
 from pathlib import Path
 
 from rich.console import Console
 
 from hbench.analysis.ranking import check_sort_key, rank_runs
-from hbench.api.datasets import DEFAULT_DATASET, DatasetName, check_split, find_problem
+from hbench.api.sources import DEFAULT_DATASET, DatasetName, check_split, find_problem
+from hbench.data.sources import path_name
 from hbench.errors import UsageError, suggestion
 from hbench.published import all_results, scores_for
 from hbench.records import Board, Published
@@ -44,20 +46,22 @@ def board(
     check_sort_key(sort)
     database = Database(db)
     boards = list_boards(database)
+    notes = []
     if fingerprint:
         name, split, classes, fingerprint, *_ = _by_fingerprint(boards, fingerprint, dataset)
-    elif isinstance(dataset, str) and not Path(dataset).expanduser().exists():
-        name = dataset
-        fingerprint = next((b.fingerprint for b in boards if b[:3] == (name, split, classes)), None)
     else:
-        problem = find_problem(dataset, split, classes)
-        name, classes = problem.name, problem.benchmark.classes
-        fingerprint = problem.benchmark.fingerprint
+        name, now = _identify(dataset, split, classes)
+        named = (each.fingerprint for each in boards if each[:3] == (name, split, classes))
+        fingerprint = now if now in {each.fingerprint for each in boards} else next(named, None)
+        if now and fingerprint and now != fingerprint:
+            notes.append(
+                "The data has changed since these runs, or they read it with other options."
+            )
 
     stored = next((each for each in boards if each.fingerprint == fingerprint), None)
     rows = rank_runs(load_runs(database, stored.fingerprint), sort) if stored else []
     published = scores_for(stored.standard, split) if stored and not classes else []
-    notes = [
+    notes += [
         f"{each.runs} other run{'s' * (each.runs > 1)} used different data under this name, so "
         f"cannot be ranked here: see --fingerprint {each.fingerprint[:_SHORT_FINGERPRINT]}."
         for each in boards
@@ -73,6 +77,20 @@ def board(
 def published_results() -> list[Published]:
     """Every published result that hbench carries, with its source."""
     return all_results()
+
+
+def _identify(dataset: DatasetName, split: str, classes: int | None) -> tuple[str, str | None]:
+    """The name that its runs have and, for data at hand, its present fingerprint."""
+    is_path = isinstance(dataset, str | os.PathLike)
+    if is_path and not Path(dataset).expanduser().exists():
+        return os.fspath(dataset), None
+    try:
+        problem = find_problem(dataset, split, classes)
+    except UsageError:
+        if not is_path:
+            raise
+        return path_name(Path(dataset).expanduser()), None  # It may need options to be read.
+    return problem.name, problem.benchmark.fingerprint
 
 
 def _by_fingerprint(boards: list[BoardSummary], start: str, name: DatasetName) -> BoardSummary:

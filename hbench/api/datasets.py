@@ -1,82 +1,89 @@
-"""Finding a data set by name or path, and writing one out."""
+"""Listing, auditing, naming, fetching and exporting data sets."""
 
 import os
-import sys
-from collections.abc import Iterable
-from contextlib import redirect_stdout
-from functools import cache
+from dataclasses import replace
 from pathlib import Path
 
-from hbench.contract import Dataset
-from hbench.data.cache import load_problem
-from hbench.data.problem import Problem
-from hbench.data.sources import Source, dataset_source, path_source
-from hbench.errors import UsageError
-from hbench.runs.catalog import Catalog, Offer
+from hbench.api.sources import DatasetName, as_table, check_split, find_source
+from hbench.data import downloads, registry
+from hbench.data.audit import audit
+from hbench.data.export import write_dataset
+from hbench.data.sources import table_source
+from hbench.data.splits import all_splits
+from hbench.data.tables.layout import Table
+from hbench.errors import UsageError, suggestion
+from hbench.records import Audit
+from hbench.runs.catalog import Catalog
+from hbench.views.progress import Reporter
 
-DatasetName = str | os.PathLike[str] | Dataset
-
-DEFAULT_DATASET = "icd10"
-SCORED_SPLITS = ("test", "validation")
-
-
-def check_split(split: str) -> None:
-    if split not in SCORED_SPLITS:
-        raise UsageError(f"The split must be test or validation, not {split!r}.")
+Location = str | os.PathLike[str]
 
 
-def check_classes(classes: int | None) -> None:
-    if classes is not None and classes < 2:
-        raise UsageError(f"--classes must be at least 2, not {classes}.")
+def list_datasets() -> dict[str, str]:
+    """Each name that `--dataset` takes, or will take once fetched, with where it comes from."""
+    offers = Catalog([], everything=True).usable("data set")
+    found = {offer.name: f"{offer.plugin.package} {offer.plugin.version}" for offer in offers}
+    found |= {name: f"not fetched: {origin}" for name, origin in downloads.ORIGINS.items()}
+    tables = {name: registry.recall(name) for name in registry.remembered_names()}
+    return dict(sorted((found | {name: t.source for name, t in tables.items() if t}).items()))
 
 
-def registered_names(datasets: Iterable[DatasetName]) -> list[str]:
-    """Those that may be a plugin's. `./icd10` means a folder even though `icd10` is registered."""
-    return [name for name in datasets if isinstance(name, str) and Path(name).name == name]
+def audit_dataset(dataset: DatasetName) -> Audit:
+    """Sizes, the tree, and whatever would distort a score."""
+    source = find_source(dataset)
+    loaded = source.load()
+    return audit(source.name, loaded.note, loaded.taxonomy, all_splits(loaded))
 
 
-def find_source(dataset: DatasetName, catalog: Catalog | None = None) -> Source:
-    if isinstance(dataset, Dataset):
-        return dataset_source("dataset", dataset)
-    path = Path(dataset).expanduser()
-    if names := registered_names([dataset]):
-        catalog = catalog or Catalog(names)
-        if catalog.has("data set", path.name) or not (path.name and path.exists()):
-            return _registered_source(catalog.find("data set", path.name))
-    if not path.exists():
+def add_dataset(name: str, dataset: Location | Table) -> Audit:
+    """Remember a path, and how to read it, under a name. The files stay where they are."""
+    table = as_table(dataset)
+    if not isinstance(table.source, str | os.PathLike):
+        raise UsageError("Only a file or a folder can be added. Save the frame first.")
+    if Catalog([name]).has("data set", name) or downloads.standard_of(name):
+        raise UsageError(f"{name} is the name of a standard data set. Choose another.")
+    if (known := registry.recall(name)) and Path(known.source) != Path(table.source).resolve():
+        raise UsageError(
+            f"{name} already means {known.source}. Run `hbench datasets remove {name}`."
+        )
+    found = audit_dataset(replace(table, source=Path(table.source)))
+    registry.remember(name, table)
+    return replace(found, name=name)
+
+
+def remove_dataset(name: str) -> None:
+    """Forget a name. Its files and its runs stay."""
+    registry.forget(name)
+
+
+def fetch_dataset(name: str, download: Location | None = None) -> list[str]:
+    """Register a standard set from your own `download`, or download dbpedia. Returns the names."""
+    if name not in downloads.ORIGINS:
+        known = ", ".join(downloads.ORIGINS)
+        hint = suggestion(name, downloads.ORIGINS)
+        raise UsageError(f"There is no standard set {name!r}.{hint} There are {known}.")
+    if download is None:
+        if name != "dbpedia":
+            raise UsageError(f"{name} cannot be downloaded for you. {downloads.how_to_get(name)}")
+        with Reporter().working("Downloading") as watch:
+            downloads.download_dbpedia(watch)
+        return [name]
+    if not (path := Path(download).expanduser()).exists():
         raise UsageError(f"There is no file or folder {path}.")
-    return path_source(path)
+    tables = {each: Table(folder) for each, folder in downloads.locate(name, path).items()}
+    for table in tables.values():
+        table_source(table)  # Refuses a folder that lacks a file, before any name is taken.
+    for each, table in tables.items():
+        registry.remember(each, table)
+    return sorted(tables)
 
 
-def find_problem(dataset: DatasetName, split: str, classes: int | None = None) -> Problem:
+def export_dataset(dataset: DatasetName, folder: Location, *, split: str = "test") -> list[Path]:
+    """Write the splits, in scoring order, and the taxonomy.
+
+    `split="validation"` carves that split from train if the data set lacks it.
+    """
     check_split(split)
-    check_classes(classes)
-    return load_problem(find_source(dataset), split, classes)
-
-
-def export_dataset(
-    dataset: DatasetName, folder: str | os.PathLike[str], *, split: str = "test"
-) -> list[Path]:
-    """Write the training split and the scored split, in scoring order, for another program."""
-    from hbench.data.export import write_splits  # Slow to import, and seldom needed.
-
-    check_split(split)
-    return write_splits(find_source(dataset).load(), split, Path(folder))
-
-
-def _registered_source(offer: Offer) -> Source:
-    @cache
-    def load() -> Dataset:
-        try:
-            with redirect_stdout(sys.stderr):
-                dataset = offer.plugin.registry("datasets")[offer.name]()
-            if not isinstance(dataset, Dataset):
-                raise TypeError(f"it returned {type(dataset).__name__}, not hbench.Dataset")
-        except Exception as error:
-            cause = f"{type(error).__name__}: {error}"
-            raise UsageError(f"{offer.name} of plugin {offer.plugin} failed: {cause}") from error
-        return dataset
-
-    if offer.revision is None:  # It may read anything, so only its content shows a change.
-        return dataset_source(offer.name, load())
-    return Source(offer.name, f"{offer.name} {offer.revision} {offer.source_hash}", load)
+    loaded = find_source(dataset).load()
+    splits = all_splits(loaded, with_validation=split == "validation")
+    return write_dataset(loaded, splits, Path(folder).expanduser())

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from hbench.analysis.growth import growth
-from hbench.api.datasets import DEFAULT_DATASET, DatasetName, find_problem
+from hbench.api.sources import DEFAULT_DATASET, DatasetName, find_problem
 from hbench.api.submission import MethodName, submit
 from hbench.published import costs_for
 from hbench.records import Run, Scaling

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from hbench.api.datasets import DEFAULT_DATASET, DatasetName, find_problem
+from hbench.api.sources import DEFAULT_DATASET, DatasetName, find_problem
 from hbench.data.predictions import read_predictions
 from hbench.metrics import Metrics, evaluate
 

@@ -2,25 +2,25 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from math import inf
 from typing import Any
 
-from hbench.api.datasets import (
+from hbench.api.planning import Plan, run_limits, seed_range
+from hbench.api.sources import (
     DEFAULT_DATASET,
     DatasetName,
+    bare_names,
     check_classes,
     check_split,
     find_source,
-    registered_names,
+    listed,
 )
-from hbench.api.planning import Plan
 from hbench.data.cache import load_problem
 from hbench.data.problem import Problem
 from hbench.data.sources import Source
 from hbench.errors import UsageError
 from hbench.records import Run
 from hbench.runs.catalog import Catalog
-from hbench.runs.provenance import anonymous_params, usable_cores
+from hbench.runs.provenance import anonymous_params
 from hbench.runs.runner import Trial, run_trial
 from hbench.runs.supervisor import Limits
 from hbench.store.database import Database, Location
@@ -30,14 +30,10 @@ from hbench.views.progress import Reporter
 
 MethodName = str | os.PathLike[str]
 
-_MAX_SEED = 2**32 - 1
-_MAX_THREADS = 1024
-_IMPORT_GRACE_SECONDS = 20
-
 
 def submit(
     *methods: MethodName | Iterable[MethodName],
-    dataset: DatasetName | Iterable[DatasetName] = DEFAULT_DATASET,
+    dataset: DatasetName = DEFAULT_DATASET,
     all_methods: bool = False,
     params: Mapping[str, Any] | None = None,
     grid: Mapping[str, Sequence[Any]] | None = None,
@@ -59,20 +55,20 @@ def submit(
     seconds and `memory` in MB. A method that fails gives a run with that status; a mistake in the
     arguments raises `UsageError` before anything runs.
     """
-    names = [os.fspath(name) for group in methods for name in _listed(group)]
-    datasets, sizes = _listed(dataset), _listed(classes)
+    names = [os.fspath(name) for group in methods for name in listed(group)]
+    datasets, sizes = listed(dataset), listed(classes)
     if not (names or all_methods) or not datasets:
         raise UsageError("Name a method and a data set, as in `hbench submit svm`, or pass --all.")
     split = split or ("validation" if grid else "test")
     check_split(split)
     for size in sizes:
         check_classes(size)
-    plan = Plan(params or {}, grid or {}, _seeds(seed, repeats))
-    limits = _limits(threads, timeout, memory)
+    plan = Plan(params or {}, grid or {}, seed_range(seed, repeats))
+    limits = run_limits(threads, timeout, memory)
     database, reporter = Database(db), Reporter(quiet)
 
     with reporter.working("Loading plugins (the first time, also compiling them)"):
-        catalog = Catalog(names + registered_names(datasets), limits.import_seconds, all_methods)
+        catalog = Catalog(names + bare_names(datasets), limits.import_seconds, all_methods)
     named = {offer.name: offer for name in names for offer in catalog.methods(name)}
     others = [
         offer for offer in catalog.usable("method") if all_methods and offer.name not in named
@@ -86,6 +82,7 @@ def submit(
     for each in datasets:
         with reporter.working("Reading the data"):
             problems = _problems(find_source(each, catalog), split, sizes)
+        reporter.note(problems[0].name, problems[0].note)
         for problem in problems:
             for finding in problem.findings:
                 reporter.warn(f"{data_label(problem.name, problem.benchmark.classes)}: {finding}")
@@ -117,25 +114,3 @@ def _run_all(
         runs.append(add_run(database, trial.problem.benchmark, outcome))
         reporter.finished(position, runs[-1])
     return runs
-
-
-def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-
-
-def _seeds(first: int, repeats: int) -> range:
-    if repeats < 1:
-        raise UsageError(f"--repeats must be at least 1, not {repeats}.")
-    if not 0 <= first <= first + repeats - 1 <= _MAX_SEED:
-        raise UsageError(f"Seeds run from 0 to {_MAX_SEED}; change --seed {first}.")
-    return range(first, first + repeats)
-
-
-def _limits(threads: int | None, timeout: float | None, memory: float | None) -> Limits:
-    for option, value in {"threads": threads, "timeout": timeout, "memory": memory}.items():
-        if value is not None and not value > 0:
-            raise UsageError(f"--{option} must be above 0, not {value:g}.")
-    if threads and threads > _MAX_THREADS:
-        raise UsageError(f"--threads must be at most {_MAX_THREADS}.")
-    import_seconds = timeout + _IMPORT_GRACE_SECONDS if timeout else Limits.import_seconds
-    return Limits(threads or usable_cores(), timeout or inf, import_seconds, memory)

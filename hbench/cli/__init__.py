@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from hbench.cli import boards, datasets, scaling, scoring, submission
-from hbench.errors import UsageError
+from hbench.cli import boards, datasets, models, scaling, scoring, submission
+from hbench.errors import RunFailed, UsageError
 from hbench.views.plain import printable
 
 app = typer.Typer(
@@ -21,6 +21,8 @@ app.command()(submission.submit)
 app.command()(boards.board)
 app.command()(scoring.score)
 app.command()(scaling.scale)
+app.command()(models.train)
+app.command()(models.predict)
 app.add_typer(datasets.app, name="datasets")
 
 
@@ -47,6 +49,6 @@ def main() -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app(prog_name="hbench")
-    except UsageError as error:
+    except (UsageError, RunFailed) as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

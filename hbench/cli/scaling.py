@@ -5,9 +5,12 @@ import typer
 
 import hbench
 from hbench.cli import options
+from hbench.cli.tables import Reader, reads_tables
 
 
+@reads_tables()
 def scale(
+    read: Reader,
     methods: options.MethodsArgument = None,
     all_methods: options.AllOption = False,
     dataset: options.DatasetOption = "icd10",
@@ -28,7 +31,7 @@ def scale(
     scaling = hbench.scale(
         methods or [],
         all_methods=all_methods,
-        dataset=dataset,
+        dataset=read(dataset),
         params=options.assignments("--param", param, options.one_value),
         seed=seed,
         split=split.value,

@@ -6,9 +6,12 @@ import typer
 
 import hbench
 from hbench.cli import options
+from hbench.cli.tables import Reader, reads_tables
 
 
+@reads_tables()
 def score(
+    read: Reader,
     predictions: Annotated[
         Path, typer.Argument(help="A line for each document: a path (A > B) or a unique name.")
     ],
@@ -21,7 +24,7 @@ def score(
 
     from hbench.views.terminal import metrics_table
 
-    metrics = hbench.score(predictions, dataset, split=split.value)
+    metrics = hbench.score(predictions, read(dataset), split=split.value)
     if as_json:
         print(json.dumps({"metrics": metrics}, indent=2))
     else:

@@ -5,9 +5,12 @@ import typer
 
 import hbench
 from hbench.cli import options
+from hbench.cli.tables import Reader, reads_tables
 
 
+@reads_tables()
 def submit(
+    read: Reader,
     methods: options.MethodsArgument = None,
     all_methods: options.AllOption = False,
     dataset: Annotated[
@@ -40,7 +43,7 @@ def submit(
     runs = hbench.submit(
         methods or [],
         all_methods=all_methods,
-        dataset=dataset or "icd10",
+        dataset=list(map(read, dataset or ["icd10"])),
         params=options.assignments("--param", param, options.one_value),
         grid=options.assignments("--grid", grid, options.several_values),
         seed=seed,

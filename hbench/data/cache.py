@@ -17,7 +17,7 @@ _CHECKSUM_FILE = "checksum"
 
 def load_problem(source: Source, split: str, classes: int | None = None) -> Problem:
     """From the cache, unless the data, the code that prepares it or the cached copy has changed."""
-    preparing_code = [*_PACKAGE.glob("data/*.py"), *_PACKAGE.glob("text/*.py")]
+    preparing_code = [*_PACKAGE.glob("data/**/*.py"), *_PACKAGE.glob("text/*.py")]
     preparing_code += [_PACKAGE / "contract.py", _PACKAGE / "taxonomy.py"]
     inputs = (
         f"{source.name} {split} {classes} {source.revision} {hash_files(sorted(preparing_code))}"

@@ -1,32 +1,62 @@
-"""Reading a user's file as text."""
+"""Reading a user's file as text, and writing one without risk to what was there."""
 
 import gzip
-import io
+import os
+import sys
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, Any
 
 import chardet
 
 from hbench.errors import UsageError
 
+STANDARD_INPUT = Path("-")
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1251", "cp1252")
+_SAMPLE_BYTES = 16 * 2**20
 
 
-def open_text(path: Path) -> io.TextIOWrapper:
-    """The file's text, unpacked if its name ends in .gz, with every line ending as `\\n`."""
+def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
+    """The file's lines, unpacked if its name ends in .gz, with every line ending as `\\n`."""
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        content = path.read_bytes()
-        if path.suffix.lower() == ".gz":
-            content = gzip.decompress(content)
+        if path == STANDARD_INPUT:
+            yield from os.fdopen(
+                sys.stdin.fileno(), encoding=encoding or "utf-8-sig", closefd=False
+            )
+            return
+        with opener(path, "rb") as file:
+            sample = b"" if encoding else file.read(_SAMPLE_BYTES)
+        found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
+        encoding = encoding or found["encoding"] or "utf-8"
+        with opener(path, "rt", encoding=encoding) as file:
+            yield from filter(None, [file.readline().removeprefix("\ufeff")])
+            yield from file
+    except (UnicodeError, LookupError) as error:
+        raise UsageError(f"{path} is not text in {encoding}: {error}. Pass --encoding.") from None
     except (OSError, EOFError, zlib.error) as error:
         raise UsageError(f"Cannot read {path}: {getattr(error, 'strerror', 0) or error}.") from None
-    encoding = chardet.detect(
-        content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, no_match_encoding=None
-    )["encoding"]
-    if encoding is None:
-        raise UsageError(f"{path} is not text that hbench can read. Save it as UTF-8 text.")
-    return io.TextIOWrapper(io.BytesIO(content), encoding)
 
 
-def bad_line(path: Path, line: int, cause: str) -> UsageError:
+@contextmanager
+def replacing(path: Path, mode: str = "w") -> Iterator[IO[Any]]:
+    """A file that takes the place of `path` only once it is whole."""
+    special = path.exists() and not path.is_file()  # Such as /dev/null, which must stay.
+    draft = path if special else path.with_name(f".{path.name}.{os.getpid()}.part")
+    options: dict[str, Any] = {} if "b" in mode else {"encoding": "utf-8", "newline": ""}
+    try:
+        with draft.open(mode, **options) as file:
+            yield file
+        if not special:
+            draft.replace(path)
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
+        if not special and draft.exists():
+            draft.unlink()
+
+
+def bad_line(path: Path | str, line: int, cause: str) -> UsageError:
     return UsageError(f"{path}, line {line}: {cause}")

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hbench.contract import Dataset, Documents, Split
-from hbench.data.files import bad_line, open_text
-from hbench.data.hierarchy import read_hierarchy
+from hbench.data.files import bad_line, read_lines
+from hbench.data.hierarchy import read_chains
 from hbench.errors import UsageError
 
 _TERMS = re.compile(r"(?:\d{1,8}+:\d{1,15}+(?:\.\d++)?+(?:\s++|$))*+", re.ASCII)
@@ -42,7 +42,7 @@ def lshtc_files(folder: Path) -> dict[str, Path]:
 def read_lshtc(files: dict[str, Path]) -> Dataset:
     from scipy.sparse import csr_matrix  # Slow to import, and needless on a cache hit.
 
-    taxonomy = read_hierarchy(files["hierarchy"])
+    taxonomy = read_chains(files["hierarchy"])
     nodes = {name: node for node, name in enumerate(taxonomy.names)}
     parts = {
         role: _read_vectors(path, nodes)
@@ -51,41 +51,33 @@ def read_lshtc(files: dict[str, Path]) -> Dataset:
     }
     if "test" in files and not parts.keys() & {"test", "validation"}:
         raise UsageError(f"The labels in {files['test']} are all 0. Add validation.txt to score.")
-    column_of = np.zeros(max(part.ids.max(initial=0) for part in parts.values()) + 1, np.int32)
-    for part in parts.values():
-        column_of[part.ids] = 1
-    ids = np.flatnonzero(column_of)
-    column_of[ids] = np.arange(len(ids))
-    vocabulary = [str(term) for term in ids.tolist()]
-
-    def counted(part: _Vectors) -> csr_matrix:
-        values = np.where(part.ids == _DOCUMENT_NUMBER, 0, part.counts)
-        shape = len(part.labels), len(ids)
-        counts = csr_matrix((values, column_of[part.ids], part.ends), shape=shape)
-        counts.sum_duplicates()
-        counts.eliminate_zeros()
-        return counts
-
-    descriptions = None
-    if described := parts.pop("classDescr", None):
-        lines = np.arange(len(described.labels))
-        shape = len(taxonomy), len(lines)
-        by_node = csr_matrix((np.ones(len(lines)), (described.labels, lines)), shape=shape)
-        descriptions = Documents(by_node @ counted(described), vocabulary)
-    splits = {
-        role: Split(Documents(counted(part), vocabulary), part.labels)
-        for role, part in parts.items()
-    }
+    counted = zip(parts.items(), _counted(list(parts.values())), strict=True)
+    splits = {role: Split(documents, part.labels) for (role, part), documents in counted}
+    if (described := splits.pop("classDescr", None)) is None:
+        return Dataset(taxonomy, splits)
+    assert isinstance(described.documents, Documents)
+    lines = np.arange(len(described))
+    by_node = csr_matrix(
+        (np.ones(len(lines)), (described.labels, lines)), (len(taxonomy), len(lines))
+    )
+    descriptions = Documents(by_node @ described.documents.counts, described.documents.vocabulary)
     return Dataset(taxonomy, splits, descriptions)
 
 
+def parse_documents(path: Path, lines: list[str], first: int) -> Documents:
+    """Lines to predict, whose labels are ignored. `first` is the number of the first."""
+    terms = ("".join(line.split(maxsplit=1)[1:]) for line in lines)
+    rows = [_numbers(path, number, each) for number, each in enumerate(terms, start=first)]
+    return _counted([_vectors([], rows)])[0]
+
+
 def _labels_are_hidden(path: Path) -> bool:
-    return all(line.split()[:1] in ([], [_HIDDEN_LABEL]) for line in open_text(path))
+    return all(line.split()[:1] in ([], [_HIDDEN_LABEL]) for line in read_lines(path))
 
 
 def _read_vectors(path: Path, nodes: dict[str, int]) -> _Vectors:
     labels, rows = [], []
-    for number, line in enumerate(open_text(path), start=1):
+    for number, line in enumerate(read_lines(path), start=1):
         if line.isspace():
             continue
         label, terms, *_ = *line.split(maxsplit=1), ""
@@ -93,19 +85,48 @@ def _read_vectors(path: Path, nodes: dict[str, int]) -> _Vectors:
             raise bad_line(path, number, "this document has several labels; hbench needs one.")
         if label not in nodes:
             raise bad_line(path, number, f"category {label[:40]!r} is not in cat_hier.txt.")
-        if not _TERMS.fullmatch(terms):
-            found = next((term for term in terms.split() if not _TERMS.fullmatch(term)), terms)
-            raise bad_line(
-                path, number, f"expected id:count, the id under 10^8, not {found[:40]!r}."
-            )
         labels.append(nodes[label])
-        number_type = float if "." in terms else int  # Integers parse several times as fast.
-        rows.append(np.fromstring(terms.replace(":", " "), number_type, sep=" "))
+        rows.append(_numbers(path, number, terms))
     if not rows:
         raise UsageError(f"{path} has no documents.")
+    return _vectors(labels, rows)
+
+
+def _numbers(path: Path, line: int, terms: str) -> np.ndarray:
+    """Ids and counts in turn."""
+    if not _TERMS.fullmatch(terms):
+        found = next((term for term in terms.split() if not _TERMS.fullmatch(term)), terms)
+        raise bad_line(path, line, f"expected id:count, the id under 10^8, not {found[:40]!r}.")
+    number_type = float if "." in terms else int  # Integers parse several times as fast.
+    return np.fromstring(terms.replace(":", " "), number_type, sep=" ")
+
+
+def _vectors(labels: list[int], rows: list[np.ndarray]) -> _Vectors:
     return _Vectors(
         np.array(labels, np.int32),
         np.cumsum([0, *(len(row) // 2 for row in rows)]),
         np.concatenate([row[::2] for row in rows], dtype=np.int32, casting="unsafe"),
         np.concatenate([row[1::2] for row in rows], dtype=np.float32),
     )
+
+
+def _counted(parts: list[_Vectors]) -> list[Documents]:
+    from scipy.sparse import csr_matrix  # Slow to import, and needless on a cache hit.
+
+    column_of = np.zeros(max(part.ids.max(initial=0) for part in parts) + 1, np.int32)
+    for part in parts:
+        column_of[part.ids] = 1
+    ids = np.flatnonzero(column_of)
+    column_of[ids] = np.arange(len(ids))
+    vocabulary = [str(term) for term in ids.tolist()]
+
+    def counted(part: _Vectors) -> Documents:
+        values = np.where(part.ids == _DOCUMENT_NUMBER, 0, part.counts)
+        counts = csr_matrix(
+            (values, column_of[part.ids], part.ends), (len(part.ends) - 1, len(ids))
+        )
+        counts.sum_duplicates()
+        counts.eliminate_zeros()
+        return Documents(counts, vocabulary)
+
+    return list(map(counted, parts))

@@ -11,8 +11,9 @@ from scipy.sparse import csr_matrix
 
 from hbench.contract import Dataset, Documents, Split
 from hbench.data.archive import save_parts
+from hbench.data.audit import findings
 from hbench.data.problem import ANSWERS_FILE, QUESTIONS_FILE, TASK_FILE
-from hbench.data.splits import document_digests, train_and_scored
+from hbench.data.splits import train_and_scored
 from hbench.data.standards import recognise
 from hbench.data.subsets import keep_classes
 from hbench.text.counts import count_terms, keep_training_terms
@@ -31,14 +32,7 @@ def prepare(name: str, dataset: Dataset, split: str, classes: int | None, folder
     fingerprint = _fingerprint(dataset, split, train, scored)
     # Files are often sorted by label, which a classifier must not be able to use.
     shuffle = np.random.default_rng(int(fingerprint, 16)).permutation(len(scored))
-    tree = {"names": dataset.taxonomy.names, "parents": dataset.taxonomy.parents}
-    save_parts(
-        folder / TASK_FILE,
-        documents=documents,
-        labels=train.labels.astype(np.int32),
-        descriptions=descriptions,
-        **tree,
-    )
+    _save_task(folder / TASK_FILE, dataset, train, documents, descriptions)
     save_parts(folder / QUESTIONS_FILE, documents=questions[shuffle])
     save_parts(
         folder / ANSWERS_FILE,
@@ -50,8 +44,30 @@ def prepare(name: str, dataset: Dataset, split: str, classes: int | None, folder
         training_sizes=np.bincount(train.labels, minlength=len(dataset.taxonomy)),
         shuffle=shuffle,
         has_texts=documents.texts is not None,
-        findings=_findings(train, scored, split),
-        **tree,
+        findings=findings(dataset.taxonomy, {"train": train, split: scored}, about=[split]),
+        note=dataset.note,
+        names=dataset.taxonomy.names,
+        parents=dataset.taxonomy.parents,
+    )
+
+
+def prepare_task(dataset: Dataset, train: Split, file: Path) -> Sequence[str]:
+    """Write only what fit is handed. Returns the vocabulary."""
+    documents, descriptions, _ = _counted(dataset, train, train[np.arange(0)])
+    _save_task(file, dataset, train, documents, descriptions)
+    return documents.vocabulary
+
+
+def _save_task(
+    file: Path, dataset: Dataset, train: Split, documents: Documents, descriptions: Documents
+) -> None:
+    save_parts(
+        file,
+        documents=documents,
+        labels=train.labels.astype(np.int32),
+        descriptions=descriptions,
+        names=dataset.taxonomy.names,
+        parents=dataset.taxonomy.parents,
     )
 
 
@@ -83,20 +99,7 @@ def _fingerprint(dataset: Dataset, split: str, train: Split, scored: Split) -> s
     add_numbers(dataset.taxonomy.parents, train.labels, scored.labels)
     for part in (train.documents, scored.documents, dataset.descriptions):
         if isinstance(part, Documents):
-            add_numbers(part.counts.indptr, part.counts.indices, part.counts.data)
+            counts = part.counts.sorted_indices()
+            add_numbers(counts.indptr, counts.indices, counts.data)
         add_texts(part.texts if isinstance(part, Documents) else part)
     return digest.hexdigest()[:32]
-
-
-def _findings(train: Split, scored: Split, split: str) -> list[str]:
-    copied = np.isin(document_digests(scored.documents), document_digests(train.documents))
-    unseen = ~np.isin(scored.labels, train.labels)
-    affected = {
-        "also in the training split, which inflates scores": copied.sum(),
-        "in classes with no training document, which few methods can predict": unseen.sum(),
-    }
-    return [
-        f"{count:,} of {len(scored):,} {split} documents {'is' if count == 1 else 'are'} {what}."
-        for what, count in affected.items()
-        if count
-    ]

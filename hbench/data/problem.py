@@ -14,9 +14,9 @@ from hbench.data.archive import load_parts
 from hbench.records import Benchmark
 from hbench.taxonomy import Taxonomy
 
-TASK_FILE = "task.npz"
-QUESTIONS_FILE = "questions.npz"
-ANSWERS_FILE = "answers.npz"
+TASK_FILE = "task.zip"
+QUESTIONS_FILE = "questions.zip"
+ANSWERS_FILE = "answers.zip"
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Problem:
     has_texts: bool
     findings: list[str]
     """Facts about the data that distort a score."""
+    note: str
 
     @classmethod
     def open(cls, name: str, folder: Path) -> Self:
@@ -42,7 +43,15 @@ class Problem:
             classes=parts["classes"],
             standard=parts["standard"],
         )
-        return cls(name, folder, benchmark, parts["shuffle"], parts["has_texts"], parts["findings"])
+        return cls(
+            name,
+            folder,
+            benchmark,
+            parts["shuffle"],
+            parts["has_texts"],
+            parts["findings"],
+            parts["note"],
+        )
 
 
 def load_task(file: Path, **settings: Any) -> Task:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from hashlib import blake2b
+from hashlib import sha256
 from itertools import pairwise
 
 import numpy as np
@@ -15,26 +15,54 @@ TEST_SHARE = 0.2
 VALIDATION_SHARE = 0.125  # Of what is left, which makes a lone file 70/10/20.
 
 
-def train_and_scored(dataset: Dataset, split: str) -> tuple[Split, Split]:
-    """The split to learn from and the one to score. Given splits are kept as they are."""
+def all_splits(dataset: Dataset, with_validation: bool = False) -> dict[str, Split]:
+    """The given splits, or three made from a lone one. Train comes first."""
     splits = dict(dataset.splits)
     lone = len(splits) == 1
     if lone:
         splits["train"], splits["test"] = hold_out(splits["train"], dataset.taxonomy, TEST_SHARE)
-    if lone or (split == "validation" and split not in splits):
+    if lone or (with_validation and "validation" not in splits):
         parts = hold_out(splits["train"], dataset.taxonomy, VALIDATION_SHARE)
         splits["train"], splits["validation"] = parts
+    return {name: splits[name] for name in Dataset.SPLITS if name in splits}
+
+
+def calibration_splits(dataset: Dataset) -> tuple[dict[str, Split], Split]:
+    """Train and validation splits to calibrate a model on, and the two as one. Test is left out."""
+    train, held = dataset.splits["train"], dataset.splits.get("validation")
+    if held is None:
+        kept, held = hold_out(train, dataset.taxonomy, TEST_SHARE)
+        return {"train": kept, "validation": _not_empty(held, "validation")}, train
+    labels = np.concatenate([train.labels, held.labels])
+    if isinstance(train.documents, Documents) and isinstance(held.documents, Documents):
+        from scipy.sparse import vstack  # Slow to import, and needless on a cache hit.
+
+        first, second = train.documents, held.documents
+        texts = first.texts and second.texts and [*first.texts, *second.texts]
+        counts = vstack([first.counts, second.counts], format="csr")
+        whole = Split(Documents(counts, first.vocabulary, texts), labels)
+    else:
+        whole = Split([*train.documents, *held.documents], labels)  # type: ignore[misc]
+    return {"train": train, "validation": held}, whole
+
+
+def train_and_scored(dataset: Dataset, split: str) -> tuple[Split, Split]:
+    splits = all_splits(dataset, with_validation=split == "validation")
     if split not in splits:
         raise UsageError(
             "This data set has no test labels (LSHTC's large sets hide theirs as 0). "
             "Pass --split validation."
         )
-    if not len(splits[split]):
+    return splits["train"], _not_empty(splits[split], split)
+
+
+def _not_empty(part: Split, split: str) -> Split:
+    if not len(part):
         raise UsageError(
             f"There are too few documents to hold out a {split} split: each class keeps one for "
             "training. Add documents, or give a folder with your own splits."
         )
-    return splits["train"], splits[split]
+    return part
 
 
 def hold_out(split: Split, taxonomy: Taxonomy, share: float) -> tuple[Split, Split]:
@@ -69,9 +97,9 @@ def document_digests(documents: Sequence[str] | Documents, salt: bytes = b"") ->
         pairs = np.column_stack([counts.indices, counts.data]).astype("<f8")
         return _digests((pairs[a:b].tobytes() for a, b in pairwise(counts.indptr)), salt)
     folded = (unicodedata.normalize("NFKC", text).casefold() for text in documents)
-    return _digests((" ".join(text.split()).encode() for text in folded), salt)
+    return _digests((text.encode().translate(None, b" \t\n\r") for text in folded), salt)
 
 
 def _digests(items: Iterable[bytes], salt: bytes) -> np.ndarray:
-    joined = b"".join(blake2b(item, digest_size=8, salt=salt).digest() for item in items)
+    joined = b"".join(sha256(salt + item).digest()[:8] for item in items)
     return np.frombuffer(joined, "<u8")

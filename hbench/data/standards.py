@@ -13,7 +13,7 @@ _DBPEDIA_DOCUMENTS = 342_782
 def recognise(name: str, dataset: Dataset) -> str | None:
     taxonomy, train = dataset.taxonomy, dataset.splits["train"].documents
     if isinstance(train, Documents):
-        task = name.rpartition("/Task")[2]
+        task = name.casefold().rpartition("task")[2].replace("lshtc1-large", "1")
         if task in _LSHTC1_FEATURES and len(taxonomy.leaves) == _LSHTC1_CLASSES:
             # The published counts may or may not include the document number.
             features = np.count_nonzero(train.counts.getnnz(axis=0))

@@ -1,5 +1,7 @@
 """A data set cut down to some of its classes."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hbench.contract import Dataset, Documents, Split
@@ -35,4 +37,4 @@ def keep_classes(dataset: Dataset, count: int) -> Dataset:
         described = (
             described[nodes] if isinstance(described, Documents) else [described[n] for n in nodes]
         )
-    return Dataset(pruned, splits, described)
+    return replace(dataset, taxonomy=pruned, splits=splits, descriptions=described)

@@ -5,15 +5,18 @@ from typing import Any
 import numpy as np
 
 from hbench.contract import Ranking
-from hbench.metrics import RANKING_DEPTH
+
+Answer = np.ndarray | Ranking
+
+_KEPT = 10
 
 
 class BadAnswer(Exception):
     """`predict` broke the contract."""
 
 
-def checked_answer(answer: Any, documents: int, nodes: int) -> np.ndarray:
-    """Node ids: one for each document, or for a ranking as many as the metrics read."""
+def checked_answer(answer: Any, documents: int, nodes: int) -> Answer:
+    """As arrays, and for a ranking only its first ten places."""
     ranked = isinstance(answer, Ranking)
     ids = np.asarray(answer.nodes if ranked else answer)
     if ids.ndim != 1 + ranked or 0 in ids.shape[1:]:
@@ -32,10 +35,17 @@ def checked_answer(answer: Any, documents: int, nodes: int) -> np.ndarray:
         raise BadAnswer(
             f"predict returned the unknown node id {ids[unknown][0]}; ids run from 0 to {nodes - 1}"
         )
-    if ranked:
-        _check_order(ids, np.asarray(answer.scores, float))
-        ids = ids[:, :RANKING_DEPTH]
-    return ids.astype(np.int32)
+    if not ranked:
+        return ids.astype(np.int32)
+    scores = np.asarray(answer.scores, float)
+    _check_order(ids, scores)
+    return Ranking(ids[:, :_KEPT].astype(np.int32), scores[:, :_KEPT])
+
+
+def as_ranking(answer: Answer) -> Ranking:
+    if isinstance(answer, Ranking):
+        return answer
+    return Ranking(answer[:, None], np.zeros((len(answer), 1)))
 
 
 def _check_order(ids: np.ndarray, scores: np.ndarray) -> None:

@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass, field
 from importlib.metadata import entry_points
 from math import inf
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from hbench.errors import UsageError, suggestion
-from hbench.runs.parameters import Signature
+from hbench.runs.parameters import Signature, text_parameters
 from hbench.runs.plugins import Plugin
 from hbench.runs.supervisor import Event, Limits, supervise, workspace
 
@@ -26,6 +26,11 @@ class Offer:
     signature: Signature = field(default_factory=dict)
     needs: Sequence[str] = ()
     revision: str | None = None
+
+    def divided(self, params: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The constructor's parameters, and the preprocessing that it does not name itself."""
+        text = {k: v for k, v in params.items() if k in text_parameters(self.signature)}
+        return {name: value for name, value in params.items() if name not in text}, text
 
 
 class Catalog:
@@ -98,7 +103,7 @@ class Catalog:
     def has(self, kind: Kind, name: str) -> bool:
         return bool(self._named(kind, name))
 
-    def find(self, kind: Kind, name: str) -> Offer:
+    def find(self, kind: Kind, name: str, also: Iterable[str] = ()) -> Offer:
         if clash := self._clash(kind, name):
             raise UsageError(clash)
         if found := self._named(kind, name):
@@ -107,7 +112,7 @@ class Catalog:
             if point == name and plugin in self.broken:
                 raise UsageError(f"Plugin {plugin} failed to load: {self.broken[plugin]}")
         self._survey(self._bundled.values())
-        known = sorted({offer.name for offer in self.offers if offer.kind == kind})
+        known = sorted({offer.name for offer in self.offers if offer.kind == kind} | set(also))
         other = "the path of a .py file" if kind == "method" else "the path of a file or folder"
         raise UsageError(
             f"There is no {kind} {name!r}.{suggestion(name, known)} "

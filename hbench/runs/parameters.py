@@ -8,6 +8,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 from hbench.errors import UsageError, suggestion
+from hbench.text.options import TextOptions
 
 Signature = dict[str, dict[str, Any]]
 """For each parameter: `required`, and where known `default`, and `types` or `choices`."""
@@ -42,18 +43,28 @@ def as_json(value: Any) -> Any:
     return json.loads(json.dumps(value, allow_nan=False, sort_keys=True))
 
 
+def text_parameters(signature: Signature) -> Signature:
+    """The preprocessing parameters that a constructor would not take for itself."""
+    if _ANY_KEYWORD in signature:
+        return {}
+    return {
+        name: each
+        for name, each in describe_signature(TextOptions).items()
+        if name not in signature
+    }
+
+
 def checked(method: str, signature: Signature, params: Mapping[str, Any]) -> dict[str, Any]:
     """The parameters in one spelling: sorted, and without those that repeat a default."""
-    known = [name for name in signature if name != _ANY_KEYWORD]
-    for name in known:
+    for name in signature:
         if signature[name]["required"] and name not in params:
             raise UsageError(f"{method} needs a value for {name}: pass --param {name}=VALUE.")
-    result = {}
+    result, signature = {}, signature | text_parameters(signature)
     for name in sorted(params):
-        if name not in known and _ANY_KEYWORD not in signature:
-            listed = f"It takes {', '.join(known)}." if known else "It takes none."
+        if name not in signature and _ANY_KEYWORD not in signature:
+            listed = f"It takes {', '.join(signature)}."
             raise UsageError(
-                f"{method} has no parameter {name!r}.{suggestion(name, known)} {listed}"
+                f"{method} has no parameter {name!r}.{suggestion(name, signature)} {listed}"
             )
         parameter = signature.get(name, {})
         value = _fitted(f"{name} of {method}", params[name], parameter)

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import scipy.sparse  # noqa: F401 - documents need it, and here it does not count against a timeout
 
+from hbench.contract import Ranking
 from hbench.data.problem import load_questions, load_task
 from hbench.runs.answers import checked_answer
 from hbench.runs.meter import Meter
-from hbench.runs.models import load_model, save_model
+from hbench.runs.models import Fitted
 from hbench.runs.plugins import Plugin
 
 Job = dict[str, Any]
@@ -29,20 +29,21 @@ def fit(job: Job, tell: Tell) -> dict[str, Any]:
     settings = {"seed": job["seed"], "threads": job["threads"], "progress": _throttled(tell)}
     task = load_task(Path(job["input"]), **settings)
     with meter.measuring(tell):
-        classifier = constructor(**job["params"])
-        classifier.fit(task)
-    size = save_model(constructor, classifier, Path(job["model"]))
-    return _report(meter) | {"model_bytes": size, "models": int(getattr(classifier, "n_models", 1))}
+        fitted = Fitted.fit(constructor(**job["params"]), job["text_options"], task)
+    size = fitted.save(Plugin(**job["plugin"]), constructor, Path(job["model"]))
+    models = int(getattr(fitted.classifier, "n_models", 1))
+    return _report(meter) | {"model_bytes": size, "models": models}
 
 
 def predict(job: Job, tell: Tell) -> dict[str, Any]:
     meter = Meter()
-    classifier = load_model(_prepare(job, meter, tell), Path(job["model"]))
+    fitted = Fitted.load(Plugin(**job["plugin"]), _prepare(job, meter, tell), Path(job["model"]))
     documents = load_questions(Path(job["input"]))
     count = len(documents)
     with meter.measuring(tell):
-        answer = classifier.predict(documents)
-    np.save(job["output"], checked_answer(answer, count, job["nodes"]))
+        answer = fitted.predict(documents)
+    answer = checked_answer(answer, count, job["nodes"])
+    np.savez(job["output"], *(answer if isinstance(answer, Ranking) else [answer]))
     return _report(meter)
 
 

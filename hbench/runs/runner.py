@@ -10,16 +10,20 @@ from uuid import uuid4
 
 import numpy as np
 
+from hbench.contract import Ranking
 from hbench.data.problem import QUESTIONS_FILE, TASK_FILE, Problem
-from hbench.metrics import evaluate
+from hbench.metrics import RANKING_DEPTH, evaluate
 from hbench.records import Cost, Outcome, Run
 from hbench.runs import provenance
+from hbench.runs.answers import Answer
 from hbench.runs.catalog import Offer
 from hbench.runs.supervisor import Ending, Event, Limits, supervise, workspace
 
 Watcher = Callable[[str, float, float | None], None]
 """Hears the phase's name, how much of it is done, and the total if that is known."""
 
+MODEL_FOLDER = "model"
+_ANSWER_FILE = "answer.npz"
 _ERROR_CHARACTERS = 1000
 
 
@@ -37,25 +41,40 @@ def run_trial(trial: Trial, limits: Limits, watch: Watcher) -> Outcome:
     """A plugin's failure is a result like any other, not an exception."""
     benchmark = trial.problem.benchmark
     with workspace() as folder:
-        endings = _run_phases(trial, limits, watch, folder)
+        files = trial.problem.folder
+        inputs = {"fit": files / TASK_FILE, "predict": files / QUESTIONS_FILE}
+        endings = run_phases(trial, limits, watch, folder, inputs)
         run = _record(trial, limits, endings)
         if run.status != "ok":
             return Outcome(run, None)
-        predictions = np.load(folder / "answer.npy")[np.argsort(trial.problem.shuffle)]
+        answer = load_answer(folder, trial.problem)
+    predictions = answer.nodes[:, :RANKING_DEPTH] if isinstance(answer, Ranking) else answer
     metrics = evaluate(benchmark.taxonomy, benchmark.truth, predictions)
     return Outcome(replace(run, metrics=metrics), predictions)
 
 
-def _run_phases(trial: Trial, limits: Limits, watch: Watcher, folder: Path) -> dict[str, Ending]:
+def load_answer(folder: Path, problem: Problem) -> Answer:
+    """What predict returned, back in the split's order."""
+    with np.load(folder / _ANSWER_FILE) as saved:
+        arrays = [array[np.argsort(problem.shuffle)] for array in saved.values()]
+    return Ranking(*arrays) if len(arrays) == 2 else arrays[0]
+
+
+def run_phases(
+    trial: Trial, limits: Limits, watch: Watcher, folder: Path, inputs: dict[str, Path]
+) -> dict[str, Ending]:
+    """Each phase in `inputs` on its file, until one fails."""
+    params, text_options = trial.method.divided(trial.params)
     job = {
         "plugin": asdict(trial.method.plugin),
         "method": trial.method.name,
-        "params": trial.params,
+        "params": params,
+        "text_options": text_options,
         "seed": trial.seed,
         "threads": limits.threads,
         "nodes": len(trial.problem.benchmark.taxonomy),
-        "model": str(folder / "model"),
-        "output": str(folder / "answer.npy"),
+        "model": str(folder / MODEL_FOLDER),
+        "output": str(folder / _ANSWER_FILE),
     }
 
     def hear(phase: str, event: Event) -> None:
@@ -63,9 +82,9 @@ def _run_phases(trial: Trial, limits: Limits, watch: Watcher, folder: Path) -> d
             watch(phase, event["done"], event["total"])
 
     endings = {}
-    for phase, file in (("fit", TASK_FILE), ("predict", QUESTIONS_FILE)):
+    for phase, file in inputs.items():
         watch(phase, 0, None)
-        job["input"] = str(trial.problem.folder / file)
+        job["input"] = str(file)
         ending = supervise(f"hbench.runs.phases:{phase}", job, folder, limits, partial(hear, phase))
         endings[phase] = ending
         if ending.status != "ok":

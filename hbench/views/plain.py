@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_NUMBER = re.compile(r"[+-]?[\d.,]+(?:[eE][+-]?\d+)?|-")
 _LATEX = {
     **{symbol: f"\\{symbol}" for symbol in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -22,8 +23,13 @@ def printable(text: str) -> str:
 
 
 def for_spreadsheet(text: str) -> str:
-    text = printable(text)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return defused(printable(text))
+
+
+def defused(text: str) -> str:
+    """With a leading quote if a spreadsheet would take it for a formula. A number is not one."""
+    formula = text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text)
+    return f"'{text}" if formula else text
 
 
 def for_markdown(text: str) -> str:

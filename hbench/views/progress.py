@@ -22,6 +22,10 @@ class Reporter:
     def warn(self, message: str) -> None:
         self._console.print(Text.assemble(("Warning: ", "yellow"), printable(message)))
 
+    def note(self, dataset: str, note: str) -> None:
+        if note and not self._quiet:
+            self._console.print(Text(printable(f"{dataset}: {note}"), style="dim"))
+
     @contextmanager
     def working(self, title: str) -> Iterator[Callable[[str, float, float | None], None]]:
         """A live line on a terminal. Yields a function that takes (stage, done, total)."""
@@ -57,5 +61,8 @@ class Reporter:
             self._console.print(Text(f"{title}: accuracy {run.metrics['accuracy']:.3f}, {costs}"))
             return
         self._console.print(Text(f"{title} failed in {printable(run.error or '')}", style="red"))
-        for line in run.log.splitlines()[-_LOG_LINES:]:
+        self.log(run.log)
+
+    def log(self, log: str) -> None:
+        for line in log.splitlines()[-_LOG_LINES:]:
             self._console.print(Text(f"    {printable(line[:200])}", style="dim"))

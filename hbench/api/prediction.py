@@ -1,0 +1,52 @@
+"""Applying a saved model to a file."""
+
+import os
+import sys
+from contextlib import nullcontext
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+
+from hbench.api.sources import DatasetName, as_table
+from hbench.data.files import replacing
+from hbench.errors import UsageError
+from hbench.serving.inputs import open_input
+from hbench.serving.model import Model
+from hbench.views.predictions import FORMATS, write_predictions
+
+_MAX_TOP = 10
+
+
+def predict(
+    model: str | os.PathLike[str],
+    documents: DatasetName,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    top: int = 1,
+    min_confidence: float = 0,
+    trust: bool = False,
+) -> int:
+    """Stream a table, or a .txt file of lines, to `output` with the path and confidence added.
+
+    Without `output`, CSV goes to standard output. Returns the number of rows.
+    """
+    table, target = as_table(documents), Path(output).expanduser() if output else None
+    if isinstance(table.source, str | os.PathLike):
+        table = replace(table, source=Path(table.source).expanduser())
+    kind = (target.suffix[1:].lower() if target else "") or "csv"
+    if kind not in FORMATS:
+        raise UsageError(f"hbench writes {', '.join(FORMATS)}, not {kind}. Rename {target}.")
+    if top > _MAX_TOP:
+        raise UsageError(f"--top can be at most {_MAX_TOP}.")
+    loaded = Model(model, trust=trust)
+    header, batches = open_input(table, loaded.manifest)
+    rows = (
+        row
+        for cells, texts in batches
+        for row in zip(
+            cells, loaded.predict(texts, top=top, min_confidence=min_confidence), strict=True
+        )
+    )
+    first = list(islice(rows, 1))  # Most mistakes show here, before anything is written.
+    with replacing(target) if target else nullcontext(sys.stdout) as file:
+        return write_predictions(file, kind, header, top, chain(first, rows))

@@ -1,0 +1,1 @@
+"""Tables of texts and labels, as people save them."""

@@ -1,0 +1,1 @@
+"""Models that leave the benchmark: their files, confidences and predictions."""

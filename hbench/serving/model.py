@@ -1,0 +1,133 @@
+"""A model file: a zip of a manifest and the folder that the method saved."""
+
+import json
+import os
+import sys
+import tempfile
+import zlib
+from collections.abc import Sequence
+from contextlib import redirect_stdout, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+from zipfile import BadZipFile, ZipFile
+
+import numpy as np
+
+from hbench.contract import Documents
+from hbench.data.files import replacing
+from hbench.errors import UsageError
+from hbench.runs.answers import as_ranking, checked_answer
+from hbench.runs.models import Fitted
+from hbench.runs.plugins import Plugin
+from hbench.serving.calibration import Calibration
+from hbench.taxonomy import Taxonomy
+from hbench.text.counts import Vocabulary, count_terms
+
+FORMAT = 1
+_MANIFEST = "hbench-model.json"
+_DAMAGE = (BadZipFile, zlib.error, KeyError, ValueError, TypeError, AttributeError, EOFError)
+
+
+class Prediction(NamedTuple):
+    path: tuple[str, ...]
+    """Empty if not even a top category is sure enough."""
+    confidence: float | None
+
+
+@dataclass(frozen=True)
+class Manifest:
+    method: str
+    params: dict[str, Any]
+    plugin: dict[str, Any]
+    names: Sequence[str]
+    parents: list[int]
+    vocabulary: Sequence[str]
+    text_columns: Sequence[str]
+    has_texts: bool
+    calibration: dict[str, Any]
+
+
+def write_model(path: Path, manifest: Manifest, saved: Path) -> None:
+    with replacing(path, "wb") as file, ZipFile(file, "w", strict_timestamps=False) as archive:
+        archive.writestr(_MANIFEST, json.dumps({"format": FORMAT, **vars(manifest)}))
+        for part in sorted(saved.rglob("*")):
+            archive.write(part, "model" / part.relative_to(saved))
+
+
+def is_model(path: Path) -> bool:
+    with suppress(BadZipFile, OSError), ZipFile(path) as archive:
+        return _MANIFEST in archive.namelist()
+    return False
+
+
+class Model:
+    """A model that `hbench train` saved. Only with `trust` may loading it run code."""
+
+    def __init__(self, path: str | os.PathLike[str], *, trust: bool = False) -> None:
+        # Kept for as long as the model, since a plugin may read its files late.
+        self._folder = tempfile.TemporaryDirectory(prefix="hbench-")
+        try:
+            with ZipFile(Path(path).expanduser()) as archive:
+                self.manifest = _manifest(path, json.loads(archive.read(_MANIFEST)), trust)
+                archive.extractall(self._folder.name)
+            self.taxonomy = Taxonomy(tuple(self.manifest.names), np.array(self.manifest.parents))
+            self._calibration = Calibration(**self.manifest.calibration)
+            self._vocabulary = Vocabulary(self.manifest.vocabulary)
+            plugin = Plugin(**self.manifest.plugin)
+            with redirect_stdout(sys.stderr):
+                classes = {} if plugin.bundled else plugin.registry("classifiers")
+                saved = Path(self._folder.name) / "model"
+                self._fitted = Fitted.load(plugin, classes.get(self.manifest.method), saved)
+        except UsageError:
+            raise
+        except ImportError as error:
+            raise UsageError(f"{path} needs a plugin that is not installed: {error}.") from None
+        except OSError as error:
+            raise UsageError(f"Cannot read {error.filename or path}: {error.strerror}.") from None
+        except _DAMAGE as error:
+            raise UsageError(f"{path} is not an hbench model, or is damaged: {error}") from None
+
+    def predict(
+        self, documents: Sequence[str] | Documents, *, top: int = 1, min_confidence: float = 0
+    ) -> list[list[Prediction]]:
+        """For each document, up to `top` predictions, best first.
+
+        With `min_confidence`, the first backs off to its deepest ancestor that is that sure.
+        """
+        if isinstance(documents, str):
+            raise UsageError("Give a list of texts, not one text.")
+        if top < 1 or not 0 <= min_confidence <= 1:
+            raise UsageError("--top must be at least 1, and --min-confidence from 0 to 1.")
+        if not len(documents):
+            return []
+        counted = documents if isinstance(documents, Documents) else count_terms(list(documents))[0]
+        with redirect_stdout(sys.stderr):
+            answer = self._fitted.predict(self._vocabulary.recount(counted))
+        ranking = as_ranking(checked_answer(answer, len(counted), len(self.taxonomy)))
+        chances = self._calibration.chances(ranking)
+        nodes = ranking.nodes.copy()
+        if min_confidence:
+            safer = self._calibration.backed_off(ranking, chances, self.taxonomy, min_confidence)
+            nodes[:, 0], chances[:, 0] = safer
+        paths = {node: self.taxonomy.path(node) for node in set(nodes[:, :top].ravel().tolist())}
+        return [
+            [
+                Prediction(paths[node], chance if node >= 0 else None)
+                for place, (node, chance) in enumerate(zip(*row, strict=True))
+                if node >= 0 or place == 0
+            ]
+            for row in zip(nodes[:, :top].tolist(), chances[:, :top].tolist(), strict=True)
+        ]
+
+
+def _manifest(path: str | os.PathLike[str], fields: dict[str, Any], trust: bool) -> Manifest:
+    if fields.pop("format") > FORMAT:
+        raise UsageError(f"{path} was written by a newer hbench. Upgrade to open it.")
+    manifest = Manifest(**fields)
+    if not (trust or Plugin(**manifest.plugin).bundled):
+        raise UsageError(
+            f"{path} holds {manifest.method!r}, which is not bundled with hbench, so loading it "
+            "can run any code. Pass --trust if you know where it came from."
+        )
+    return manifest
