@@ -182,6 +182,7 @@ def test_ooz_follows_its_description(classes, dense, margin, rate, links):
             row[row <= 1e-4] = 0
             row[np.argsort(-row)[links:]] = 0
     assert weights.sum(axis=1).max() <= 1 + 1e-9
+    weights /= np.maximum(np.linalg.norm(weights, axis=0), 1e-9) ** 0.5
     ooz = classes["ooz"](margin, rate, penalty=0.45, links=links, epochs=2, prune=1e-4)
     assert_ranks_by(
         dict(enumerate((queries @ weights).T)), task, ranking(ooz, task, questions), 1e-4
@@ -190,7 +191,7 @@ def test_ooz_follows_its_description(classes, dense, margin, rate, links):
 
 def test_online_adds_its_two_learners(classes, dense):
     task, questions, _, queries = dense
-    pa, ooz = classes["pa"](shortlist=None), classes["ooz"]()
+    pa, ooz = classes["pa"](shortlist=None), classes["ooz"](epochs=4)
     pa.fit(task)
     ooz.fit(task)
     table = queries @ (pa.model.weights.T + 2 * ooz.weights)

@@ -1,7 +1,8 @@
-"""Documents in a zip of .npy and JSON, which holds no code and opens under any NumPy or SciPy."""
+"""Documents in a zip of .npy, JSON and UTF-8, which holds no code and opens under any NumPy or SciPy."""
 
 import json
-from io import BufferedReader
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -11,7 +12,7 @@ import numpy as np
 from hbench.contract import Documents
 
 _CSR_FIELDS = ("data", "indices", "indptr")
-_TEXTS_PER_LINE = 2000  # So that no second copy of them all is ever in memory.
+_TEXTS_PER_BLOCK = 2000  # So that no second copy of them all is ever in memory.
 
 
 def save_parts(path: Path, **parts: Any) -> None:
@@ -24,11 +25,7 @@ def save_parts(path: Path, **parts: Any) -> None:
                 index["documents"][name] = part.texts is not None
                 for field in _CSR_FIELDS:
                     write_array(archive, f"{name}.{field}", getattr(part.counts, field))
-                with archive.open(f"{name}.texts", "w", force_zip64=True) as file:
-                    for start in range(0, len(texts := part.texts or ()), _TEXTS_PER_LINE):
-                        file.write(
-                            f"{json.dumps(texts[start : start + _TEXTS_PER_LINE])}\n".encode()
-                        )
+                _write_texts(archive, name, part.texts or ())
             elif isinstance(part, np.ndarray):
                 index["arrays"].append(name)
                 write_array(archive, name, part)
@@ -46,10 +43,29 @@ def load_parts(path: Path) -> dict[str, Any]:
 
             data, indices, ends = (read_array(archive, f"{name}.{field}") for field in _CSR_FIELDS)
             counts = csr_matrix((data, indices, ends), (len(ends) - 1, len(index["vocabulary"])))
-            lines = archive.open(f"{name}.texts")
-            texts = [text for line in BufferedReader(lines) for text in json.loads(line)]  # type: ignore[type-var]
-            parts[name] = Documents(counts, index["vocabulary"], texts if has_texts else None)
+            texts = _read_texts(archive, name) if has_texts else None
+            parts[name] = Documents(counts, index["vocabulary"], texts)
     return dict(parts)
+
+
+def _write_texts(archive: ZipFile, name: str, texts: Sequence[str]) -> None:
+    sizes: list[int] = []
+    with archive.open(f"{name}.texts", "w", force_zip64=True) as file:
+        for start in range(0, len(texts), _TEXTS_PER_BLOCK):
+            block = list(map(str.encode, texts[start : start + _TEXTS_PER_BLOCK]))
+            sizes += map(len, block)
+            file.write(b"".join(block))
+    write_array(archive, f"{name}.sizes", np.array(sizes, np.int64))
+
+
+def _read_texts(archive: ZipFile, name: str) -> list[str]:
+    sizes, texts = read_array(archive, f"{name}.sizes").tolist(), []
+    with archive.open(f"{name}.texts") as file:
+        for start in range(0, len(sizes), _TEXTS_PER_BLOCK):
+            ends = [0, *accumulate(sizes[start : start + _TEXTS_PER_BLOCK])]
+            block = file.read(ends[-1])
+            texts += [block[first:last].decode() for first, last in pairwise(ends)]
+    return texts
 
 
 def write_array(archive: ZipFile, name: str, array: np.ndarray) -> None:

@@ -26,7 +26,7 @@ def audit(name: str, note: str, taxonomy: Taxonomy, splits: Mapping[str, Split])
 
 def findings(taxonomy: Taxonomy, splits: Mapping[str, Split], about: Container[str]) -> list[str]:
     """For the splits in `about`. `splits` begins with train."""
-    digests = {name: document_digests(split.documents) for name, split in splits.items()}
+    digests = {name: document_digests(split) for name, split in splits.items()}
     found = []
 
     def report(name: str, affected: np.ndarray, what: str) -> None:

@@ -116,6 +116,7 @@ def _counted(parts: list[_Vectors]) -> list[Documents]:
     column_of = np.zeros(max(part.ids.max(initial=0) for part in parts) + 1, np.int32)
     for part in parts:
         column_of[part.ids] = 1
+    column_of[_DOCUMENT_NUMBER] = 1  # So that a file is the same with it and without.
     ids = np.flatnonzero(column_of)
     column_of[ids] = np.arange(len(ids))
     vocabulary = [str(term) for term in ids.tolist()]

@@ -1,7 +1,8 @@
 """Making the held-out splits that a data set lacks."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass
 from hashlib import sha256
 from itertools import pairwise
 
@@ -13,6 +14,14 @@ from hbench.taxonomy import Taxonomy
 
 TEST_SHARE = 0.2
 VALIDATION_SHARE = 0.125  # Of what is left, which makes a lone file 70/10/20.
+_LOWER_CASE = bytes(range(256)).lower()
+
+
+@dataclass(frozen=True, eq=False)
+class _Digested(Split):
+    """Keeps its documents' digests, which are slow to make."""
+
+    digests: np.ndarray
 
 
 def all_splits(dataset: Dataset, with_validation: bool = False) -> dict[str, Split]:
@@ -71,7 +80,8 @@ def hold_out(split: Split, taxonomy: Taxonomy, share: float) -> tuple[Split, Spl
     Hashes stand in for random numbers, so neither part depends on the order of the rows.
     """
     salt = f"{share}".encode()
-    digests = document_digests(split.documents, salt)
+    unsalted = document_digests(split)
+    digests = unsalted * (_digests([b""], salt) | 1)  # Another share draws in another order.
     order = np.lexsort((digests, split.labels))
     labels, digests = split.labels[order], digests[order]
     classes, starts, sizes = np.unique(labels, return_index=True, return_counts=True)
@@ -82,7 +92,11 @@ def hold_out(split: Split, taxonomy: Taxonomy, share: float) -> tuple[Split, Spl
     chosen = from_end <= np.repeat(quotas, sizes)
     _, first_copy, copy_of = np.unique(digests, return_index=True, return_inverse=True)
     held = chosen[first_copy][copy_of] & ~np.isin(digests, digests[starts])
-    return split[order[~held]], split[order[held]]
+    first, second = (
+        _Digested(**vars(split[rows]), digests=unsalted[rows])
+        for rows in (order[~held], order[held])
+    )
+    return first, second
 
 
 def class_lots(taxonomy: Taxonomy, classes: np.ndarray, salt: bytes) -> np.ndarray:
@@ -90,16 +104,24 @@ def class_lots(taxonomy: Taxonomy, classes: np.ndarray, salt: bytes) -> np.ndarr
     return _digests((taxonomy.label(node).encode() for node in classes), salt) / 2.0**64
 
 
-def document_digests(documents: Sequence[str] | Documents, salt: bytes = b"") -> np.ndarray:
+def document_digests(split: Split) -> np.ndarray:
     """A number for each document, equal for copies. Letter case and spacing do not count."""
+    if isinstance(split, _Digested):
+        return split.digests
+    documents = split.documents
     if isinstance(documents, Documents):
         counts = documents.counts.sorted_indices()
         pairs = np.column_stack([counts.indices, counts.data]).astype("<f8")
-        return _digests((pairs[a:b].tobytes() for a, b in pairwise(counts.indptr)), salt)
-    folded = (unicodedata.normalize("NFKC", text).casefold() for text in documents)
-    return _digests((text.encode().translate(None, b" \t\n\r") for text in folded), salt)
+        return _digests((pairs[a:b].tobytes() for a, b in pairwise(counts.indptr)))
+    return _digests(map(_folded, documents))
 
 
-def _digests(items: Iterable[bytes], salt: bytes) -> np.ndarray:
+def _folded(text: str) -> bytes:
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).lower().replace("\xa0", "")
+    return text.encode().translate(_LOWER_CASE, b" \t\n\r")
+
+
+def _digests(items: Iterable[bytes], salt: bytes = b"") -> np.ndarray:
     joined = b"".join(sha256(salt + item).digest()[:8] for item in items)
     return np.frombuffer(joined, "<u8")

@@ -1,47 +1,93 @@
 """Term counts over a vocabulary that only training data decides."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from itertools import chain, count
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from typing import Any, TypeVar
 
 import numpy as np
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_matrix, vstack
 
 from hbench.contract import Documents
-from hbench.text.tokens import pieces, terms_of
+from hbench.text.tokens import spaced, terms_of
 
 T = TypeVar("T")
-_TEXTS_PER_CHUNK = 500
+_TEXTS_PER_CHUNK = 6_000
+_THREADS = 2
 
 
 def count_terms(*collections: Sequence[str]) -> list[Documents]:
     """Count each collection of texts, over one vocabulary of all their terms."""
-    # Pieces are counted first, so that the slow step sees each distinct one only once.
-    matrices, found = count_items(collections, pieces)
-    [terms_in_piece], vocabulary = count_items([found], terms_of)
-    return [Documents(matrices.pop(0) @ terms_in_piece, vocabulary, texts) for texts in collections]
+    import pyarrow  # Slow to import, and a worker that is handed counts does not need it.
+
+    pieces: defaultdict[bytes, int] = defaultdict(count().__next__)
+    cut: list[list[tuple[np.ndarray, np.ndarray]]] = [[] for _ in collections]
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for texts, chunks in zip(collections, cut, strict=True):
+            starts = range(0, max(len(texts), 1), _TEXTS_PER_CHUNK)
+            for found, codes, ends in pool.map(
+                _pieces, (texts[a : a + _TEXTS_PER_CHUNK] for a in starts)
+            ):
+                columns = np.fromiter(map(pieces.__getitem__, found), np.int32, len(found))
+                chunks.append((columns[codes], ends))
+    pyarrow.default_memory_pool().release_unused()
+    # The slow step sees each distinct piece only once.
+    [terms_in_piece], vocabulary = count_items([list(pieces)], terms_of)
+
+    def terms_in(chunk: tuple[np.ndarray, np.ndarray]) -> csr_matrix:
+        return _occurrences(*chunk, len(pieces)) @ terms_in_piece
+
+    def counted(chunks: list[tuple[np.ndarray, np.ndarray]]) -> csr_matrix:
+        with ThreadPoolExecutor(_THREADS) as pool:
+            parts = list(pool.map(terms_in, chunks))
+        chunks.clear()
+        return vstack(parts, format="csr")
+
+    return [
+        Documents(counted(chunks), vocabulary, texts)
+        for chunks, texts in zip(cut, collections, strict=True)
+    ]
+
+
+def _pieces(texts: Sequence[str]) -> tuple[list[bytes], np.ndarray, np.ndarray]:
+    """The distinct pieces, which of them each occurrence is, and where each text's end.
+
+    Arrow does this several times as fast as a dict. Its buffers are used directly, because its
+    converters import pandas.
+    """
+    import pyarrow.compute
+
+    rows = list(map(spaced, texts))
+    buffers = [None, *map(pyarrow.py_buffer, (np.cumsum([0, *map(len, rows)]), b"".join(rows)))]
+    column = pyarrow.Array.from_buffers(pyarrow.large_string(), len(rows), buffers)
+    lists = pyarrow.compute.ascii_split_whitespace(column)
+    coded = lists.values.dictionary_encode()
+    codes, ends = (
+        np.frombuffer(each.buffers()[1] or b"", np.int32, len(each))
+        for each in (coded.indices, lists.offsets)
+    )
+    return coded.dictionary.view(pyarrow.large_binary()).to_pylist(), codes, ends.copy()
 
 
 def count_items(
-    collections: Iterable[Sequence[T]], cut: Callable[[T], Sequence[Hashable]]
+    collections: Iterable[Sequence[T]], cut: Callable[[T], Iterable[Hashable]]
 ) -> tuple[list[csr_matrix], list[Any]]:
     """A matrix for each collection, and its columns' items. An entry stands for one occurrence."""
     columns: defaultdict[Hashable, int] = defaultdict(count().__next__)
     parts = []
     for collection in collections:
-        lengths, chunks = [0], [np.empty(0, np.int32)]
-        for start in range(0, len(collection), _TEXTS_PER_CHUNK):
-            rows = list(map(cut, collection[start : start + _TEXTS_PER_CHUNK]))
-            lengths += map(len, rows)
-            chunks.append(
-                np.fromiter(map(columns.__getitem__, chain.from_iterable(rows)), np.int32)
-            )
-        parts.append((np.concatenate(chunks), np.cumsum(lengths)))
-    return [
-        csr_matrix((np.ones(len(items), np.float32), items, ends), (len(ends) - 1, len(columns)))
-        for items, ends in parts
-    ], list(columns)
+        items, ends = array("i"), [0]
+        for member in collection:
+            items.extend(map(columns.__getitem__, cut(member)))
+            ends.append(len(items))
+        parts.append((np.asarray(items), np.array(ends)))
+    return [_occurrences(items, ends, len(columns)) for items, ends in parts], list(columns)
+
+
+def _occurrences(columns: np.ndarray, ends: np.ndarray, width: int) -> csr_matrix:
+    return csr_matrix((np.ones(len(columns), np.float32), columns, ends), (len(ends) - 1, width))
 
 
 def keep_training_terms(training: Sequence[Documents], *others: Documents) -> list[Documents]:
@@ -54,10 +100,12 @@ def keep_training_terms(training: Sequence[Documents], *others: Documents) -> li
     alphabetical = np.array(sorted(np.flatnonzero(frequency).tolist(), key=terms.__getitem__), int)
     kept = alphabetical[np.argsort(-frequency[alphabetical], kind="stable")]
     vocabulary = [terms[column] for column in kept.tolist()]
-    return [
-        Documents(_columns(part.counts, kept), vocabulary, part.texts)
-        for part in (*training, *others)
-    ]
+    parts = [*training, *others]
+    with ThreadPoolExecutor(_THREADS) as pool:
+        narrowed = pool.map(lambda part: _columns(part.counts, kept), parts)
+        return [
+            Documents(c, vocabulary, part.texts) for c, part in zip(narrowed, parts, strict=True)
+        ]
 
 
 def document_frequency(counts: csr_matrix) -> np.ndarray:

@@ -15,17 +15,17 @@ def tokenize(text: str) -> list[str]:
 
     Scripts written without spaces give each character and each pair of neighbours instead.
     """
-    return [term for piece in pieces(text) for term in terms_of(piece)]
+    return [term for piece in spaced(text).split() for term in terms_of(piece)]
 
 
-def pieces(text: str) -> list[bytes]:
-    """A quick first cut, at ASCII's spaces and punctuation. Most pieces are already terms."""
-    return text.encode(errors="replace").translate(_ASCII_FOLD).split()
+def spaced(text: str) -> bytes:
+    """A quick first cut: ASCII folded, and its punctuation as spaces. Most pieces are terms now."""
+    return text.encode(errors="replace").translate(_ASCII_FOLD)
 
 
 def terms_of(piece: bytes) -> list[str]:
     if piece.isascii():
-        return [piece.decode()]
+        return [piece.decode()] if piece else []
     terms: list[str] = []
     for unspaced, word in _RUNS.findall(unicodedata.normalize("NFKC", piece.decode()).casefold()):
         if word:

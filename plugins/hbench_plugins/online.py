@@ -18,7 +18,7 @@ from hbench_plugins.pa import PassiveAggressive
 class Online:
     """The score of `pa` plus `ooz_weight` times that of `ooz`, over the shortlist of `pa`."""
 
-    ooz_weight: float = 3.0
+    ooz_weight: float = 5.0
     epochs: int = PassiveAggressive.epochs
     shortlist: int | None = PassiveAggressive.shortlist
 

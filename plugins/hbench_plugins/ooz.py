@@ -17,15 +17,17 @@ class Ooz:
     """Each term shares a weight of at most 1 among a few classes, and shifts it on each mistake.
 
     `kernels.train_ooz` describes the update. Every class is scored: the bound on `links` is what
-    makes that quick.
+    makes that quick. At the end each class's weights are divided by their length raised to
+    `scaling`, or large classes would collect the stray words of long documents.
     """
 
-    margin: float = 0.05
+    margin: float = 0.01
     rate: float = 0.1
-    penalty: float = 0.6
+    penalty: float = 0.4
+    scaling: float = 0.5
     links: int = 96
-    epochs: int = 4
-    prune: float = 0.0001
+    epochs: int = 6
+    prune: float = 2e-5
 
     def fit(self, task: hbench.Task) -> None:
         self.weigh, vectors, labels = kernels.weighted_examples(task)
@@ -40,6 +42,8 @@ class Ooz:
             links=self.links,
             prune=self.prune,
         )
+        lengths = np.sqrt(np.bincount(self.weights.indices, self.weights.data**2))
+        self.weights.data /= lengths[self.weights.indices] ** self.scaling
         self.commonest = kernels.commonest(labels)
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:

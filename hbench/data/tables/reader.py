@@ -114,9 +114,8 @@ def _read_rows(
     for line, cells in sheet.rows:
         texts.append(joined_text(cells, text_at))
         numbers.append(labels.add(tuple([cells[column] for column in label_at]), sheet.name, line))
-        if sheet.delimiter and any("\n" in cell for cell in cells):
-            lines = sheet.delimiter.join(map(str, cells)).split("\n")
-            rows = [text.split(sheet.delimiter) for text in lines if text]
+        if sheet.delimiter and "\n" in (whole := sheet.delimiter.join(map(str, cells))):
+            rows = [text.split(sheet.delimiter) for text in whole.split("\n") if text]
             if len(rows) > 1 and all(len(row) >= len(cells) for row in rows):
                 several_lines[line] = rows
     if not texts:

@@ -79,7 +79,11 @@ def _typed_rows(source: Any, table: Table) -> typed.Rows | None:
 
 
 def _filled(cells: Sequence[Cell]) -> int:
-    return sum(bool(cell.strip() if isinstance(cell, str) else cell) for cell in cells)
+    return sum(map(_has_content, cells))
+
+
+def _has_content(cell: Cell) -> bool:
+    return bool(cell.strip() if isinstance(cell, str) else cell)
 
 
 def _tabular(options: list[Any]) -> list[Any]:
@@ -93,7 +97,7 @@ def _checked(
 ) -> Iterator[tuple[int, Sequence[Cell]]]:
     width = len(header)
     for line, cells in rows:
-        if cells == header or not _filled(cells):
+        if cells == header or not any(map(_has_content, cells)):
             continue
         if len(cells) != width and (len(cells) < width or _filled(cells[width:])):
             widths = f"this row has {len(cells)} cells and the header has {width}."
@@ -105,6 +109,9 @@ def _checked(
 
 
 def joined_text(cells: Sequence[Cell], columns: Sequence[int]) -> str:
-    parts = (cells[column] for column in columns)
-    texts = (part if isinstance(part, str) else " ".join(map(str, part)) for part in parts)
-    return "\n".join(filter(None, map(str.strip, texts)))
+    texts = []
+    for column in columns:
+        cell = cells[column]
+        if text := (cell if isinstance(cell, str) else " ".join(map(str, cell))).strip():
+            texts.append(text)
+    return "\n".join(texts)
