@@ -4,7 +4,7 @@ METHODS = svm centroid knn-nb pa hsvm majority
 BIN = .venv/bin
 PEERS = .venv-peers/bin
 
-.PHONY: run test lint leaderboard benchmark
+.PHONY: run test lint leaderboard benchmark peers
 
 run: .venv/.run
 	@mkdir -p build
@@ -20,13 +20,17 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 # Rebuilds the tracked board, and replaces it only if every run succeeds.
-leaderboard: .venv/.run
+leaderboard: peers
 	@mkdir -p build && rm -f build/leaderboard.db
-	$(BIN)/hbench submit $(METHODS) -d icd10 -d icd10-large --threads 2 --db build/leaderboard.db
+	$(PEERS)/hbench submit --all -d icd10 -d icd10-large --threads 2 --no-reference --db build/leaderboard.db
 	mv build/leaderboard.db leaderboard.db
 
-benchmark: .venv-peers/.ready build/shaped/.ready
-	$(PEERS)/python benchmarks/against_pecos.py $(SHARED)/data/wordnet icd10-large build/shaped/Task1_*
+benchmark: peers .venv/.dev build/shaped/.ready
+	$(PEERS)/python benchmarks/against_pecos.py $(SHARED)/data/wordnet icd10-large --methods svm
+	$(PEERS)/python benchmarks/against_pecos.py build/shaped/Task1_* --rounds 1
+	$(BIN)/python benchmarks/loading.py $(SHARED)/data/dbpedia-sample/train.csv
+
+peers: .venv-peers/.ready
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "hbench needs Python 3.11 or later: make PYTHON=python3.12")'
@@ -40,10 +44,10 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet -e '.[dev]'
 	@touch $@ .venv/.run
 
-# PECOS needs older NumPy and SciPy, so it gets an environment of its own.
+# PECOS needs older NumPy and SciPy, so the peers get an environment of their own.
 .venv-peers/.ready: pyproject.toml plugins/peers/pyproject.toml
 	$(PYTHON) -m venv .venv-peers
-	$(PEERS)/pip install --quiet -e . -e 'plugins/peers[pecos]'
+	$(PEERS)/pip install --quiet -e . -e 'plugins/peers[pecos,hiclass,omikuji,napkinxc,fasttext]'
 	$(PEERS)/pip install --quiet --no-deps libpecos==1.2.8
 	@touch $@
 

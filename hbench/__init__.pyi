@@ -1,5 +1,10 @@
+from .api.authoring import check as check
+from .api.authoring import new_plugin as new_plugin
+from .api.authoring import plugins as plugins
 from .api.boards import board as board
 from .api.boards import published_results as published_results
+from .api.bundles import export_runs as export_runs
+from .api.bundles import import_runs as import_runs
 from .api.datasets import add_dataset as add_dataset
 from .api.datasets import audit_dataset as audit_dataset
 from .api.datasets import export_dataset as export_dataset
@@ -11,6 +16,10 @@ from .api.scaling import scale as scale
 from .api.scoring import score as score
 from .api.submission import submit as submit
 from .api.training import train as train
+from .authoring.checks import CHECKS as CHECKS
+from .authoring.from_sklearn import from_sklearn as from_sklearn
+from .authoring.to_sklearn import Estimator as Estimator
+from .authoring.to_sklearn import scorer as scorer
 from .contract import Dataset as Dataset
 from .contract import Documents as Documents
 from .contract import Ranking as Ranking

@@ -1,7 +1,9 @@
 """Where hbench keeps its files."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 import platformdirs
 
@@ -16,3 +18,10 @@ def home_folder() -> Path:
     """The names that the user has given to data sets, and their unpacked downloads."""
     moved = os.environ.get("HBENCH_HOME")
     return Path(moved).expanduser().absolute() if moved else platformdirs.user_data_path("hbench")
+
+
+def is_zip_with(path: Path, member: str) -> bool:
+    """How hbench knows a file of its own, which it may write over."""
+    with suppress(BadZipFile, OSError), ZipFile(path) as archive:
+        return member in archive.namelist()
+    return False

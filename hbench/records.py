@@ -57,7 +57,7 @@ class Run:
     seed: int
     status: Status
     error: str | None = None
-    source: str = "local"
+    source: Literal["local", "imported", "reference"] = "local"
     metrics: dict[str, Any] = field(default_factory=dict)
     fit: Cost | None = None
     predict: Cost | None = None
@@ -76,15 +76,14 @@ class Run:
 
     def figure(self, key: str) -> float | None:
         """A metric, or one of COSTS."""
-        if not (self.fit and self.predict):
-            return None
-        costs = {
+        if key not in COSTS or not (self.fit and self.predict):
+            return self.metrics.get(key)
+        return {
             "fit_seconds": self.fit.seconds,
             "predict_seconds": self.predict.seconds,
             "peak_mb": max(self.fit.peak_mb, self.predict.peak_mb),
             "model_bytes": self.model_bytes,
-        }
-        return costs.get(key, self.metrics.get(key))
+        }[key]
 
 
 class Outcome(NamedTuple):
@@ -190,3 +189,21 @@ class Audit:
                 tree.label(node): int(self.training_sizes[node]) for node in classes.tolist()
             },
         }
+
+
+@dataclass(frozen=True)
+class PluginEntry:
+    kind: str
+    name: str
+    package: str
+    description: str = ""
+    parameters: dict[str, dict[str, Any]] = field(default_factory=dict)
+    citation: str = ""
+    fault: str | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    check: str
+    fault: str | None
+    mend: str

@@ -25,7 +25,7 @@ def rank_runs(history: Sequence[Run], sort: str) -> list[Row]:
     A row averages the newest run of each seed, among those made with the row's newest source.
     """
     averaged, failures = [], []
-    for runs in _grouped(history, lambda run: (run.method, json.dumps(run.params, sort_keys=True))):
+    for runs in _grouped(history, lambda run: (run.source, *_setting(run))):
         current = [run for run in runs if run.source_hash == runs[-1].source_hash]
         by_seed = _grouped(current, lambda run: run.seed)
         # A later failure, such as a tight --timeout, is listed but does not erase a score.
@@ -36,12 +36,25 @@ def rank_runs(history: Sequence[Run], sort: str) -> list[Row]:
         if failed:
             failures.append(Row(None, failed[-1], tuple(failed), comparable_costs=True))
     newest_first = sorted((runs[-1] for runs in averaged), key=_age, reverse=True)
-    usual = {mode(map(_machine, newest_first))} if averaged else set()
+    measured = [run for run in newest_first if run.source == "local"] or newest_first
+    usual = {mode(map(_machine, measured))} if measured else set()
     rows = [
         Row(None, _averaged(runs), tuple(runs), set(map(_machine, runs)) == usual)
         for runs in averaged
     ]
     return _ranked(rows, sort) + failures
+
+
+def with_reference(history: Sequence[Run], reference: Sequence[Run]) -> list[Run]:
+    """Add the reference runs, except for settings that the board has scores of its own for."""
+    own = {_setting(run) for run in history if run.status == "ok" and run.source == "local"}
+    known = {run.uuid for run in history}
+    others = (run for run in reference if run.uuid not in known and _setting(run) not in own)
+    return [*(replace(run, id=None, source="reference") for run in others), *history]
+
+
+def _setting(run: Run) -> tuple[str, str]:
+    return run.method, json.dumps(run.params, sort_keys=True)
 
 
 def _grouped(runs: Sequence[Run], key: Callable[[Run], Any]) -> list[list[Run]]:
@@ -77,10 +90,15 @@ def _averaged(runs: list[Run]) -> Run:
     return replace(
         runs[-1],
         metrics=_mean([run.metrics for run in runs]),
-        fit=Cost(**_mean([asdict(run.fit) for run in runs if run.fit])),
-        predict=Cost(**_mean([asdict(run.predict) for run in runs if run.predict])),
+        fit=_mean_cost([run.fit for run in runs]),
+        predict=_mean_cost([run.predict for run in runs]),
         model_bytes=round(fmean(run.model_bytes or 0 for run in runs)),
     )
+
+
+def _mean_cost(costs: list[Cost | None]) -> Cost | None:
+    known = [asdict(cost) for cost in costs if cost]
+    return Cost(**_mean(known)) if known else None
 
 
 def _mean(values: Sequence[Any]) -> Any:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from hbench.analysis.ranking import check_sort_key, rank_runs
+from hbench.analysis.ranking import check_sort_key, rank_runs, with_reference
 from hbench.api.sources import DEFAULT_DATASET, DatasetName, check_split, find_problem
 from hbench.data.sources import path_name
 from hbench.errors import UsageError, suggestion
@@ -13,6 +13,7 @@ from hbench.published import all_results, scores_for
 from hbench.records import Board, Published
 from hbench.store.database import Database, Location
 from hbench.store.queries import BoardSummary, list_boards, load_runs
+from hbench.store.reference import reference_board
 from hbench.views.plain import data_label
 from hbench.views.terminal import BoardTable
 
@@ -36,16 +37,19 @@ def board(
     classes: int | None = None,
     sort: str = "accuracy",
     fingerprint: str | None = None,
+    reference: bool = True,
     db: Location = None,
 ) -> Board:
     """The ranked rows for a data set: a path as it is now, or a name as it was last run.
 
-    `fingerprint`, or the start of one, chooses another version of the data.
+    `fingerprint`, or the start of one, chooses another version of the data. `reference` adds the
+    rows that ship with hbench for the same data.
     """
     check_split(split)
     check_sort_key(sort)
     database = Database(db)
-    boards = list_boards(database)
+    own = list_boards(database)
+    boards = own + (list_boards(reference_board()) if reference else [])
     notes = []
     if fingerprint:
         name, split, classes, fingerprint, *_ = _by_fingerprint(boards, fingerprint, dataset)
@@ -59,16 +63,19 @@ def board(
             )
 
     stored = next((each for each in boards if each.fingerprint == fingerprint), None)
-    rows = rank_runs(load_runs(database, stored.fingerprint), sort) if stored else []
+    history = load_runs(database, stored.fingerprint) if stored else []
+    if stored and reference:
+        history = with_reference(history, load_runs(reference_board(), stored.fingerprint))
+    rows = rank_runs(history, sort)
     published = scores_for(stored.standard, split) if stored and not classes else []
     notes += [
         f"{each.runs} other run{'s' * (each.runs > 1)} used different data under this name, so "
         f"cannot be ranked here: see --fingerprint {each.fingerprint[:_SHORT_FINGERPRINT]}."
-        for each in boards
+        for each in own
         if each[:3] == (name, split, classes) and each.fingerprint != fingerprint
     ]
     if not rows:
-        notes.insert(0, _nothing_here(database, boards, name))
+        notes.insert(0, _nothing_here(database, own, name))
     return PrintableBoard(
         name, split, classes, fingerprint, sort, tuple(rows), tuple(notes), tuple(published)
     )

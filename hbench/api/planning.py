@@ -9,7 +9,7 @@ from typing import Any
 from hbench.data.problem import Problem
 from hbench.errors import UsageError
 from hbench.runs.catalog import Offer
-from hbench.runs.parameters import checked
+from hbench.runs.parameters import checked, divided
 from hbench.runs.provenance import usable_cores
 from hbench.runs.runner import Trial
 from hbench.runs.supervisor import Limits
@@ -42,7 +42,7 @@ class Plan:
     def trials(self, method: Offer, problem: Problem) -> list[Trial]:
         has = {"counts", "texts"} if problem.has_texts else {"counts"}
         settings, needs = self.settings(method), set(method.needs)
-        if any(method.divided(params)[1].keys() & NEED_TEXTS for params in settings):
+        if any(divided(method.signature, params)[1].keys() & NEED_TEXTS for params in settings):
             needs.add("texts")
         if lacking := sorted(needs - has):
             raise UsageError(

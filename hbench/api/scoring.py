@@ -1,11 +1,17 @@
 """Scoring another program's predictions."""
 
 import os
+from hashlib import sha256
 from pathlib import Path
 
 from hbench.api.sources import DEFAULT_DATASET, DatasetName, find_problem
 from hbench.data.predictions import read_predictions
+from hbench.errors import UsageError
 from hbench.metrics import Metrics, evaluate
+from hbench.records import Outcome
+from hbench.runs.runner import new_run
+from hbench.store.database import Database, Location
+from hbench.store.queries import add_runs
 
 
 def score(
@@ -13,11 +19,35 @@ def score(
     dataset: DatasetName = DEFAULT_DATASET,
     *,
     split: str = "test",
+    record: str | None = None,
+    db: Location = None,
 ) -> Metrics:
     """Every metric for a file with a line for each of the split's documents, in their order.
 
-    A line holds a path (`A > B`) or a name that only one node has.
+    A line holds a path (`A > B`) or a name that only one node has. `record` puts the result on the
+    board under that name, marked as imported and without costs.
     """
-    benchmark = find_problem(dataset, split).benchmark
+    problem = find_problem(dataset, split)
+    benchmark = problem.benchmark
     predicted = read_predictions(Path(predictions).expanduser(), benchmark)
-    return evaluate(benchmark.taxonomy, benchmark.truth, predicted)
+    metrics = evaluate(benchmark.taxonomy, benchmark.truth, predicted)
+    if record is not None:
+        if not record.strip():
+            raise UsageError("--record needs a name for the row.")
+        run = new_run(
+            problem,
+            method=record.strip(),
+            params={},
+            seed=0,
+            status="ok",
+            source="imported",
+            metrics=metrics,
+            package=None,
+            version=None,
+            source_hash=sha256(predicted.astype("<i4").data).hexdigest()[:16],
+            threads=0,
+            processor="",
+            libraries={},
+        )
+        add_runs(Database(db), [(benchmark, Outcome(run, predicted))])
+    return metrics

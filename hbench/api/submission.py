@@ -24,7 +24,7 @@ from hbench.runs.provenance import anonymous_params
 from hbench.runs.runner import Trial, run_trial
 from hbench.runs.supervisor import Limits
 from hbench.store.database import Database, Location
-from hbench.store.queries import add_run
+from hbench.store.queries import add_runs
 from hbench.views.plain import data_label, method_label
 from hbench.views.progress import Reporter
 
@@ -111,6 +111,6 @@ def _run_all(
         data = data_label(trial.problem.name, trial.problem.benchmark.classes)
         with reporter.working(f"{position} {label} on {data}") as watch:
             outcome = run_trial(trial, limits, watch)
-        runs.append(add_run(database, trial.problem.benchmark, outcome))
+        runs += add_runs(database, [(trial.problem.benchmark, outcome)])
         reporter.finished(position, runs[-1])
     return runs

@@ -53,9 +53,7 @@ def train(
     _check_output(path)
     with reporter.working("Loading plugins and data"):
         catalog = Catalog([name, *bare_names([dataset])], limits.import_seconds)
-        offer, *others = catalog.methods(name)
-        if others:
-            raise UsageError(f"{name} registers several methods, and train takes one.")
+        offer = catalog.method(name)
         plan.settings(offer)
         source = find_source(dataset, catalog)
         loaded = source.load()

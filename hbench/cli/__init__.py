@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hbench.cli import boards, datasets, models, scaling, scoring, submission
+from hbench.cli import authoring, boards, bundles, datasets, models, scaling, scoring, submission
 from hbench.errors import RunFailed, UsageError
 from hbench.views.plain import printable
 
@@ -23,6 +23,11 @@ app.command()(scoring.score)
 app.command()(scaling.scale)
 app.command()(models.train)
 app.command()(models.predict)
+app.command()(authoring.plugins)
+app.command()(authoring.new)
+app.command()(authoring.check)
+app.command()(bundles.export)
+app.command("import")(bundles.import_bundle)
 app.add_typer(datasets.app, name="datasets")
 
 

@@ -29,6 +29,7 @@ def board(
     published: Annotated[
         bool, typer.Option("--published", help="Show only what others have published.")
     ] = False,
+    reference: options.ReferenceOption = True,
     db: options.DatabaseOption = None,
 ) -> None:
     """Show the leaderboard of a data set."""
@@ -46,7 +47,13 @@ def board(
             print(published_as(output, tables), end="")
         return
     found = hbench.board(
-        dataset, split=split.value, classes=classes, sort=sort, fingerprint=fingerprint, db=db
+        dataset,
+        split=split.value,
+        classes=classes,
+        sort=sort,
+        fingerprint=fingerprint,
+        reference=reference,
+        db=db,
     )
     if output is Format.table:
         Console().print(BoardTable(found))

@@ -13,7 +13,7 @@ from hbench.views.plain import printable
 @reads_tables()
 def train(
     read: Reader,
-    method: Annotated[str, typer.Argument(help="A registered name, or a .py file.")],
+    method: options.MethodArgument,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL", help="The file to write.")
     ],

@@ -37,6 +37,8 @@ MemoryOption = Annotated[
 MethodsArgument = Annotated[
     list[str] | None, typer.Argument(metavar="METHOD...", help="Registered names, or .py files.")
 ]
+MethodArgument = Annotated[str, typer.Argument(help="A registered name, or a .py file.")]
+ReferenceOption = Annotated[bool, typer.Option(help="Show the rows that ship with hbench.")]
 AllOption = Annotated[bool, typer.Option("--all", help="Every method that suits the data.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DatabaseOption = Annotated[

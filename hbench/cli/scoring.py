@@ -17,6 +17,10 @@ def score(
     ],
     dataset: options.DatasetOption = "icd10",
     split: options.SplitOption = options.Split.test,
+    record: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Put it on the board under this name.")
+    ] = None,
+    db: options.DatabaseOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """Score the predictions of any other program."""
@@ -24,7 +28,7 @@ def score(
 
     from hbench.views.terminal import metrics_table
 
-    metrics = hbench.score(predictions, read(dataset), split=split.value)
+    metrics = hbench.score(predictions, read(dataset), split=split.value, record=record, db=db)
     if as_json:
         print(json.dumps({"metrics": metrics}, indent=2))
     else:

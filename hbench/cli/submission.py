@@ -32,6 +32,7 @@ def submit(
     threads: options.ThreadsOption = None,
     timeout: options.TimeoutOption = None,
     memory: options.MemoryOption = None,
+    reference: options.ReferenceOption = True,
     db: options.DatabaseOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
@@ -59,7 +60,7 @@ def submit(
         print(json.dumps([run.as_dict() for run in runs], indent=2))
     else:
         for fingerprint, name in {run.fingerprint: run.dataset for run in runs}.items():
-            board = hbench.board(name, fingerprint=fingerprint, db=db)
+            board = hbench.board(name, fingerprint=fingerprint, reference=reference, db=db)
             Console().print("", BoardTable(board, new={run.id for run in runs}))
     if any(run.status != "ok" for run in runs):
         raise typer.Exit(1)

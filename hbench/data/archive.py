@@ -1,4 +1,4 @@
-"""Documents in a zip of .npy, JSON and UTF-8, which holds no code and opens under any NumPy or SciPy."""
+"""Documents in a zip of .npy, JSON and UTF-8, which opens under any NumPy or SciPy."""
 
 import json
 from collections.abc import Sequence

@@ -5,19 +5,19 @@ from dataclasses import asdict, dataclass, field
 from importlib.metadata import entry_points
 from math import inf
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from hbench.errors import UsageError, suggestion
-from hbench.runs.parameters import Signature, text_parameters
+from hbench.runs.parameters import Signature
 from hbench.runs.plugins import Plugin
 from hbench.runs.supervisor import Event, Limits, supervise, workspace
 
-Kind = Literal["method", "data set"]
+Kind = Literal["method", "data set", "vectoriser"]
 
 
 @dataclass(frozen=True)
 class Offer:
-    """A method or a data set that a plugin registers."""
+    """Something that a plugin registers."""
 
     kind: Kind
     name: str
@@ -26,11 +26,8 @@ class Offer:
     signature: Signature = field(default_factory=dict)
     needs: Sequence[str] = ()
     revision: str | None = None
-
-    def divided(self, params: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The constructor's parameters, and the preprocessing that it does not name itself."""
-        text = {k: v for k, v in params.items() if k in text_parameters(self.signature)}
-        return {name: value for name, value in params.items() if name not in text}, text
+    description: str = ""
+    citation: str = ""
 
 
 class Catalog:
@@ -69,7 +66,7 @@ class Catalog:
         """About installed plugins that cannot be used, which do not stop the others."""
         warnings = [f"Plugin {plugin} failed to load: {why}" for plugin, why in self.broken.items()]
         named = dict.fromkeys((offer.kind, offer.name) for offer in self.offers)
-        return warnings + [clash for kind, name in named if (clash := self._clash(kind, name))]
+        return warnings + [clash for kind, name in named if (clash := self.clash(kind, name))]
 
     def methods(self, name: str) -> list[Offer]:
         """The method of that name, or all that a file registers."""
@@ -95,16 +92,22 @@ class Catalog:
                 )
         return offers
 
+    def method(self, name: str) -> Offer:
+        offer, *others = self.methods(name)
+        if others:
+            raise UsageError(f"{name} registers several methods, and this takes one.")
+        return offer
+
     def usable(self, kind: Kind) -> list[Offer]:
         """The installed ones whose names no other claims, by name."""
         offers = (offer for offer in self.offers if offer.kind == kind and offer.plugin.package)
-        return sorted((o for o in offers if not self._clash(kind, o.name)), key=lambda o: o.name)
+        return sorted((o for o in offers if not self.clash(kind, o.name)), key=lambda o: o.name)
 
     def has(self, kind: Kind, name: str) -> bool:
         return bool(self._named(kind, name))
 
     def find(self, kind: Kind, name: str, also: Iterable[str] = ()) -> Offer:
-        if clash := self._clash(kind, name):
+        if clash := self.clash(kind, name):
             raise UsageError(clash)
         if found := self._named(kind, name):
             return found[0]
@@ -122,7 +125,7 @@ class Catalog:
     def _named(self, kind: Kind, name: str) -> list[Offer]:
         return [offer for offer in self.offers if (offer.kind, offer.name) == (kind, name)]
 
-    def _clash(self, kind: Kind, name: str) -> str | None:
+    def clash(self, kind: Kind, name: str) -> str | None:
         plugins = {offer.plugin for offer in self._named(kind, name) if offer.plugin.package}
         if len(plugins) < 2:
             return None

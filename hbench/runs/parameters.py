@@ -54,6 +54,14 @@ def text_parameters(signature: Signature) -> Signature:
     }
 
 
+def divided(
+    signature: Signature, params: Mapping[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The constructor's parameters, and the preprocessing that it does not take itself."""
+    text = {name: params[name] for name in text_parameters(signature) if name in params}
+    return {name: value for name, value in params.items() if name not in text}, text
+
+
 def checked(method: str, signature: Signature, params: Mapping[str, Any]) -> dict[str, Any]:
     """The parameters in one spelling: sorted, and without those that repeat a default."""
     for name in signature:

@@ -17,6 +17,7 @@ from hbench.records import Cost, Outcome, Run
 from hbench.runs import provenance
 from hbench.runs.answers import Answer
 from hbench.runs.catalog import Offer
+from hbench.runs.parameters import divided
 from hbench.runs.supervisor import Ending, Event, Limits, supervise, workspace
 
 Watcher = Callable[[str, float, float | None], None]
@@ -64,7 +65,7 @@ def run_phases(
     trial: Trial, limits: Limits, watch: Watcher, folder: Path, inputs: dict[str, Path]
 ) -> dict[str, Ending]:
     """Each phase in `inputs` on its file, until one fails."""
-    params, text_options = trial.method.divided(trial.params)
+    params, text_options = divided(trial.method.signature, trial.params)
     job = {
         "plugin": asdict(trial.method.plugin),
         "method": trial.method.name,
@@ -93,6 +94,18 @@ def run_phases(
     return endings
 
 
+def new_run(problem: Problem, **fields: Any) -> Run:
+    return Run(
+        uuid=str(uuid4()),
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        dataset=problem.name,
+        split=problem.benchmark.split,
+        classes=problem.benchmark.classes,
+        fingerprint=problem.benchmark.fingerprint,
+        **fields,
+    )
+
+
 def _record(trial: Trial, limits: Limits, endings: dict[str, Ending]) -> Run:
     last_phase, last = list(endings.items())[-1]
     costs = {
@@ -102,14 +115,9 @@ def _record(trial: Trial, limits: Limits, endings: dict[str, Ending]) -> Run:
     }
     error = last.error and provenance.anonymous(f"{last_phase}: {last.error}", trial.params)
     modules = (name for ending in endings.values() for name in ending.result.get("modules", ()))
-    return Run(
-        uuid=str(uuid4()),
-        created=datetime.now(UTC).isoformat(timespec="seconds"),
+    return new_run(
+        trial.problem,
         method=trial.method.name,
-        dataset=trial.problem.name,
-        split=trial.problem.benchmark.split,
-        classes=trial.problem.benchmark.classes,
-        fingerprint=trial.problem.benchmark.fingerprint,
         params=provenance.anonymous_params(trial.params),
         seed=trial.seed,
         status=last.status,

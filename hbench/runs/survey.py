@@ -1,11 +1,14 @@
 """Describing plugins, as a worker carries it out: a plugin may print, exit or crash at import."""
 
 from collections.abc import Callable
+from inspect import cleandoc
 from typing import Any
 
 from hbench.runs.parameters import describe_signature
 from hbench.runs.plugins import Plugin
 from hbench.runs.source_hash import source_hash
+
+_KINDS = {"classifiers": "method", "datasets": "data set", "vectorizers": "vectoriser"}
 
 
 def survey(job: dict[str, Any], tell: Callable[..., None]) -> dict[str, Any]:
@@ -16,16 +19,11 @@ def survey(job: dict[str, Any], tell: Callable[..., None]) -> dict[str, Any]:
 
 
 def _offers(plugin: Plugin, wanted: list[str] | None) -> list[dict[str, Any]]:
-    offers: list[dict[str, Any]] = []
-    for name, constructor in plugin.registry("classifiers").items():
-        if not callable(constructor):
-            raise TypeError(f"{name!r} must be registered as a class, not an instance")
-        needs = sorted(getattr(constructor, "needs", ()))
-        signature = describe_signature(constructor)
-        offers.append({"kind": "method", "name": name, "signature": signature, "needs": needs})
-    for name, function in plugin.registry("datasets").items():
-        revision = getattr(function, "revision", None)
-        offers.append({"kind": "data set", "name": name, "revision": revision and str(revision)})
+    offers = [
+        _offer(kind, name, registered)
+        for hook, kind in _KINDS.items()
+        for name, registered in plugin.registry(hook).items()
+    ]
     if not all(isinstance(offer["name"], str) for offer in offers):
         raise TypeError("the names that a plugin registers must be strings")
     needed = (
@@ -33,3 +31,18 @@ def _offers(plugin: Plugin, wanted: list[str] | None) -> list[dict[str, Any]]:
     )
     digest = source_hash(plugin.module()) if needed else ""
     return [offer | {"source_hash": digest} for offer in offers]
+
+
+def _offer(kind: str, name: str, registered: Any) -> dict[str, Any]:
+    if not callable(registered):
+        raise TypeError(f"{name!r} must be registered as a class or function, not an instance")
+    revision = getattr(registered, "revision", None)
+    return {
+        "kind": kind,
+        "name": name,
+        "signature": describe_signature(registered),
+        "needs": sorted(getattr(registered, "needs", ())),
+        "revision": revision and str(revision),
+        "description": cleandoc(registered.__doc__ or ""),
+        "citation": str(getattr(registered, "citation", "")),
+    }

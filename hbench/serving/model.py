@@ -6,7 +6,7 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Sequence
-from contextlib import redirect_stdout, suppress
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ import numpy as np
 from hbench.contract import Documents
 from hbench.data.files import replacing
 from hbench.errors import UsageError
+from hbench.folders import is_zip_with
 from hbench.runs.answers import as_ranking, checked_answer
 from hbench.runs.models import Fitted
 from hbench.runs.plugins import Plugin
@@ -56,9 +57,7 @@ def write_model(path: Path, manifest: Manifest, saved: Path) -> None:
 
 
 def is_model(path: Path) -> bool:
-    with suppress(BadZipFile, OSError), ZipFile(path) as archive:
-        return _MANIFEST in archive.namelist()
-    return False
+    return is_zip_with(path, _MANIFEST)
 
 
 class Model:

@@ -1,5 +1,6 @@
 """Records in, records out."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -22,19 +23,27 @@ class BoardSummary(NamedTuple):
     runs: int
 
 
-def add_run(database: Database, benchmark: Benchmark, outcome: Outcome) -> Run:
-    """Store a run whole, and return it with its id."""
-    fields = {name: value for name, value in outcome.run.as_dict().items() if name in runs.c}
-    del fields["id"]
+def add_runs(database: Database, results: Iterable[tuple[Benchmark, Outcome]]) -> list[Run]:
+    """Store all or none. Returns, with their ids, those that the board did not have."""
+    added = []
     with database.writing() as connection:
-        known = benchmarks.c.fingerprint == benchmark.fingerprint
-        if not connection.scalar(sa.select(sa.exists().where(known))):
-            connection.execute(benchmarks.insert(), _benchmark_fields(benchmark))
-        run_id = connection.scalar(runs.insert().returning(runs.c.id), fields)
-        if outcome.predictions is not None:
-            nodes = blobs.pack_array(outcome.predictions)
-            connection.execute(predictions.insert(), {"run_id": run_id, "nodes": nodes})
-    return replace(outcome.run, id=run_id)
+
+        def has(column: sa.Column[str], value: str) -> bool:
+            return bool(connection.scalar(sa.select(sa.exists().where(column == value))))
+
+        for benchmark, (run, nodes) in results:
+            if has(runs.c.uuid, run.uuid):
+                continue
+            if not has(benchmarks.c.fingerprint, benchmark.fingerprint):
+                connection.execute(benchmarks.insert(), _benchmark_fields(benchmark))
+            fields = {key: value for key, value in run.as_dict().items() if key in runs.c}
+            del fields["id"]
+            run_id = connection.scalar(runs.insert().returning(runs.c.id), fields)
+            if nodes is not None:
+                packed = blobs.pack_array(nodes)
+                connection.execute(predictions.insert(), {"run_id": run_id, "nodes": packed})
+            added.append(replace(run, id=run_id))
+    return added
 
 
 def list_boards(database: Database) -> list[BoardSummary]:
@@ -56,6 +65,8 @@ def list_boards(database: Database) -> list[BoardSummary]:
 
 def load_runs(database: Database, fingerprint: str) -> list[Run]:
     """Oldest first."""
+    if database.is_blank():
+        return []
     query = (
         sa.select(runs, benchmarks.c.split, benchmarks.c.classes)
         .join(benchmarks)

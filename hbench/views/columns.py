@@ -7,6 +7,10 @@ from hbench.records import Board, Row
 from hbench.views.plain import method_label
 
 OTHER_MACHINE = "*"
+_SOURCES = {
+    "imported": ("(imp)", "Imported: scored here, with self-reported costs."),
+    "reference": ("(ref)", "Reference: ships with hbench; --no-reference hides it."),
+}
 
 
 def seconds(value: float) -> str:
@@ -75,16 +79,18 @@ def board_columns(board: Board, extras: int = 0) -> list[Column]:
 
 def row_label(row: Row) -> str:
     seeds = f" ({len(row.runs)} seeds)" if len(row.runs) > 1 else ""
-    return method_label(row.run.method, row.run.params) + seeds
+    source = f" {_SOURCES[row.run.source][0]}" if row.run.source in _SOURCES else ""
+    return method_label(row.run.method, row.run.params) + seeds + source
 
 
-def machine_note(board: Board) -> list[str]:
-    """Where the costs were measured, and what their mark means."""
-    alike = [row.run for row in board if row.run.status == "ok" and row.comparable_costs]
+def board_notes(board: Board) -> list[str]:
+    """Where the costs were measured, and what the marks mean."""
+    alike = [row.run for row in board if row.run.predict and row.comparable_costs]
     notes = [
         f"Costs: {run.processor}, {run.threads} thread{'s' * (run.threads != 1)}."
         for run in alike[:1]
     ]
-    if not all(row.comparable_costs for row in board):
+    if any(row.run.predict and not row.comparable_costs for row in board):
         notes.append(f"{OTHER_MACHINE} Measured on another processor or thread count.")
-    return [" ".join(notes)] if notes else []
+    sources = {row.run.source for row in board}
+    return notes + [" ".join(note) for source, note in _SOURCES.items() if source in sources]

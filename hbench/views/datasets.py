@@ -9,7 +9,7 @@ from rich.tree import Tree
 
 from hbench.records import Audit
 from hbench.views.plain import printable
-from hbench.views.terminal import plain_table
+from hbench.views.terminal import plain_table, text_table
 
 _BINS = (1, 2, 5, 10, 100, 1000)
 _BRANCHES_SHOWN = (8, 3)
@@ -64,8 +64,4 @@ def _largest_branches(audit: Audit) -> Tree:
 
 
 def list_view(datasets: Mapping[str, str]) -> RenderableType:
-    table = plain_table("Name", "From")
-    table.columns[0].no_wrap, table.columns[1].justify = True, "left"
-    for name, origin in datasets.items():
-        table.add_row(Text(printable(name)), Text(printable(origin)))
-    return table
+    return text_table(("Name", "From"), datasets.items())

@@ -9,7 +9,7 @@ from typing import Any
 
 from hbench.metrics import SCORES
 from hbench.records import COSTS, Board, Published
-from hbench.views.columns import board_columns, machine_note, row_label
+from hbench.views.columns import board_columns, board_notes, row_label
 from hbench.views.plain import for_latex, for_markdown, for_spreadsheet
 
 Cells = list[list[Any]]
@@ -21,7 +21,18 @@ def as_json(board: Board) -> str:
 
 def as_csv(board: Board) -> str:
     """Every figure, unrounded."""
-    names = ["rank", "id", "method", "params", "status", *SCORES, *COSTS, "models", "seeds"]
+    names = [
+        "rank",
+        "id",
+        "method",
+        "params",
+        "status",
+        "source",
+        *SCORES,
+        *COSTS,
+        "models",
+        "seeds",
+    ]
     names += ["threads", "processor", "comparable_costs", "error"]
     names += ["dataset", "split", "classes", "fingerprint"]
     rows = (
@@ -32,13 +43,13 @@ def as_csv(board: Board) -> str:
 
 def as_markdown(board: Board) -> str:
     return "\n".join(
-        [_markdown(_cells(board), machine_note(board)), *_published(board.published, _markdown)]
+        [_markdown(_cells(board), board_notes(board)), *_published(board.published, _markdown)]
     )
 
 
 def as_latex(board: Board) -> str:
     return "\n".join(
-        [_latex(_cells(board), machine_note(board)), *_published(board.published, _latex)]
+        [_latex(_cells(board), board_notes(board)), *_published(board.published, _latex)]
     )
 
 

@@ -1,6 +1,6 @@
 """Boards and scores as rich tables."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rich import box
@@ -11,7 +11,7 @@ from rich.text import Text
 
 from hbench.metrics import Metrics
 from hbench.records import Board, Published, Row
-from hbench.views.columns import EXTRA, Column, board_columns, machine_note, row_label
+from hbench.views.columns import EXTRA, Column, board_columns, board_notes, row_label
 from hbench.views.plain import data_label, printable
 
 _NEW = "»"
@@ -41,7 +41,7 @@ class BoardTable:
                 yield Text.assemble(
                     (printable(head), "red"), f" in {printable(row.run.error or '')}"
                 )
-        for note in (*machine_note(board), *board.notes):
+        for note in (*board_notes(board), *board.notes):
             yield Text(printable(note), style="dim")
         for results in board.published:
             yield from published_view(results)
@@ -65,13 +65,13 @@ class BoardTable:
             table.add_column("Run", justify="right", no_wrap=True)
         for row, rank, label in zip(rows, ranks, labels, strict=True):
             cells = [rank, label, *(column.cell(row) for column in columns)]
-            cells += [str(row.run.id)] * with_ids
+            cells += [str(row.run.id or "-")] * with_ids
             table.add_row(*map(Text, cells), style="bold green" if self._is_new(row) else None)
         return table
 
     def _fitting(self, rows: list[Row], room: int, longest: int) -> tuple[list[Column], bool]:
         """The columns that fit in `room` beside the methods' names, and whether run ids do."""
-        ids = _GAP + max(len("Run"), *(len(str(row.run.id)) for row in rows))
+        ids = _GAP + max(len("Run"), *(len(str(row.run.id or "")) for row in rows))
         for extras in reversed(range(len(EXTRA) + 1)):
             columns = board_columns(self.board, extras)
             if _width(columns, rows) + ids + longest <= room:
@@ -101,6 +101,15 @@ def plain_table(first: str, *others: str) -> Table:
     return table
 
 
+def text_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    table = plain_table(*headings)
+    for column in table.columns:
+        column.justify, column.no_wrap = "left", column is table.columns[0]
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    return table
+
+
 def published_view(results: Published) -> Iterator[RenderableType]:
     yield Text(f"\nPublished: {results.title}", style="bold")
     table = plain_table(*(name.replace("_", "\n") for name in results.rows[0]))
@@ -111,9 +120,7 @@ def published_view(results: Published) -> Iterator[RenderableType]:
 
 
 def metrics_table(metrics: Metrics) -> Table:
-    table = plain_table("Metric", "Value")
-    table.columns[1].justify = "left"
-    for name, value in metrics.items():
-        values = value if isinstance(value, list) else [value]
-        table.add_row(name, " ".join(f"{item:.4f}" for item in values))
-    return table
+    def written(value: float | list[float]) -> str:
+        return " ".join(f"{item:.4f}" for item in (value if isinstance(value, list) else [value]))
+
+    return text_table(("Metric", "Value"), [(name, written(v)) for name, v in metrics.items()])

@@ -24,6 +24,8 @@ class Centroid:
     ancestors: int = 2
     shortlist: int | None = 16
 
+    citation = "After the LSHTC1 entry XipengQiu (2009)."
+
     def fit(self, task: hbench.Task) -> None:
         self.weigh, vectors, labels = kernels.weighted_examples(task)
         self.candidates = kernels.Shortlist.fit(vectors, labels)

@@ -31,6 +31,8 @@ class HierarchicalSvm:
     epochs: int = 4
     prune: float = 0.05
 
+    citation = "After the LSHTC1 entry logicators (2009)."
+
     def fit(self, task: hbench.Task) -> None:
         self.weigh, vectors, labels = kernels.weighted_examples(task)
         classes = np.unique(labels)

@@ -21,10 +21,12 @@ Label = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Icd10:
-    """Chapter > block > category and, with `subcategories`, one level further if there is one."""
+    """ICD-10-CM diagnoses: chapter > block > category, and in icd10-large one level more."""
 
     subcategories: bool
     revision: str = TABULAR_LIST
+
+    citation = "ICD-10-CM, April 2026. National Center for Health Statistics, US CDC."
 
     def __call__(self) -> hbench.Dataset:
         titles, notes = [], []

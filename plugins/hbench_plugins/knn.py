@@ -23,6 +23,8 @@ class NearestNeighbours:
     power: float = 2.5
     effort: int | None = 20000
 
+    citation = "After the LSHTC1 entry NakaCristo (2009)."
+
     def fit(self, task: hbench.Task) -> None:
         self.weigh, vectors, labels = kernels.weighted_examples(task)
         self.index = kernels.Index.of(vectors, self.effort)

@@ -28,6 +28,8 @@ class KnnNaiveBayes:
     prior_weight: float = 0.3
     effort: int | None = 4000
 
+    citation = "After the LSHTC1 entry Turing (2009)."
+
     def fit(self, task: hbench.Task) -> None:
         corpus_share = 1 - self.class_share - self.parent_share
         if min(self.class_share, corpus_share) <= 0 or self.parent_share < 0:

@@ -8,6 +8,8 @@ import hbench
 class Majority:
     """Always the commonest training class."""
 
+    learns = False
+
     def fit(self, task: hbench.Task) -> None:
         sizes = np.bincount(task.labels)
         self.nodes = np.argsort(-sizes, kind="stable")[: min(10, np.count_nonzero(sizes))]

@@ -23,6 +23,7 @@ class Online:
     shortlist: int | None = PassiveAggressive.shortlist
 
     n_models = 2
+    citation = "After the LSHTC1 entry jhuang (2009)."
 
     def fit(self, task: hbench.Task) -> None:
         self.pa = PassiveAggressive(epochs=self.epochs, shortlist=self.shortlist)

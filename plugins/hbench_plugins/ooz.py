@@ -29,6 +29,8 @@ class Ooz:
     epochs: int = 6
     prune: float = 2e-5
 
+    citation = "Madani and Huang, KDD 2008."
+
     def fit(self, task: hbench.Task) -> None:
         self.weigh, vectors, labels = kernels.weighted_examples(task)
         order = kernels.shuffled_epochs(len(labels), self.epochs, task.seed)

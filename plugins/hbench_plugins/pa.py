@@ -22,6 +22,8 @@ class PassiveAggressive:
     shortlist: int | None = 12
     prune: float = 0.02
 
+    citation = "Crammer et al., Online Passive-Aggressive Algorithms, JMLR 2006."
+
     def fit(self, task: hbench.Task) -> None:
         self.weigh, vectors, labels = kernels.weighted_examples(task)
         self.candidates = kernels.Shortlist.fit(vectors, labels)

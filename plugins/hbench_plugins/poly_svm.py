@@ -29,6 +29,8 @@ class PolynomialSvm:
     shortlist: int | None = 12
     epochs: int = 4
 
+    citation = "After the LSHTC1 entry alpaca (2009)."
+
     def fit(self, task: hbench.Task) -> None:
         self.linear = Svm() if self.negatives else Svm(negatives=None)
         self.linear.fit(task)

@@ -27,6 +27,8 @@ class Svm:
     epochs: int = 5
     prune: float = 0.1
 
+    citation = "Hsieh et al., A Dual Coordinate Descent Method for Large-scale Linear SVM, 2008."
+
     def fit(self, task: hbench.Task) -> None:
         self.weigh, vectors, labels = kernels.weighted_examples(task)
         self.candidates = kernels.Shortlist.fit(vectors, labels)

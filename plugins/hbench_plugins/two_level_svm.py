@@ -26,6 +26,8 @@ class TwoLevelSvm:
     shortlist: int | None = 16
     prune: float = 0.02
 
+    citation = "After the LSHTC1 entry arthur_general (2009)."
+
     def fit(self, task: hbench.Task) -> None:
         if self.level < 1:
             raise ValueError(f"level must be at least 1, not {self.level}")

@@ -1,30 +1,23 @@
-"""PECOS XR-Linear (Yu et al., JMLR 2022), as in its README."""
-
-import pickle
-from pathlib import Path
-from typing import Self
+from typing import Any
 
 import numpy as np
-from pecos.xmc import Indexer, LabelEmbeddingFactory
-from pecos.xmc.xlinear.model import XLinearModel
-from scipy.sparse import csr_matrix
-from sklearn.feature_extraction.text import TfidfTransformer
 
 import hbench
+from hbench_peers.common import RANKED, Peer
 
-RANKED = 10
 
+class Pecos(Peer):
+    """PECOS XR-Linear, as in its README: linear SVMs in a learned tree of label clusters."""
 
-class Pecos:
-    """Linear SVMs in a learned tree of label clusters, over sublinear TF-IDF."""
+    citation = "Yu et al., PECOS: Prediction for Enormous and Correlated Output Spaces, JMLR 2022."
 
     def fit(self, task: hbench.Task) -> None:
-        self.threads = task.threads
-        self.weighting = TfidfTransformer(sublinear_tf=True)
-        vectors = self.weighting.fit_transform(task.documents.counts)
-        self.classes, columns = np.unique(task.labels, return_inverse=True)
-        ones = np.ones(len(columns), np.float32)
-        labels = csr_matrix((ones, (np.arange(len(columns)), columns)))
+        from pecos.xmc import Indexer, LabelEmbeddingFactory
+        from pecos.xmc.xlinear.model import XLinearModel
+        from scipy.sparse import csr_matrix
+
+        vectors, numbers = self.prepare(task)
+        labels = csr_matrix((np.ones(len(numbers), np.float32), (np.arange(len(numbers)), numbers)))
         embeddings = LabelEmbeddingFactory.create(labels, vectors, threads=self.threads)
         tree = Indexer.gen(embeddings, seed=task.seed, threads=self.threads)
         self.model = XLinearModel.train(vectors, labels, C=tree, threads=self.threads)
@@ -39,19 +32,8 @@ class Pecos:
         nodes[filled], scores[filled] = self.classes[found.indices], found.data
         return hbench.Ranking(nodes, scores)
 
-    def save(self, folder: Path) -> None:
-        self.model.save(str(folder / "xlinear"))
-        (folder / "rest").write_bytes(pickle.dumps((self.weighting, self.classes, self.threads)))
+    def load_model(self, path: str) -> Any:
+        from pecos.xmc.xlinear.model import XLinearModel
 
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        self = cls()
         # Several times faster to predict with than the model that training returns.
-        self.model = XLinearModel.load(str(folder / "xlinear"), is_predict_only=True)
-        self.weighting, self.classes, self.threads = pickle.loads((folder / "rest").read_bytes())
-        return self
-
-
-@hbench.hookimpl
-def hbench_classifiers() -> dict[str, type]:
-    return {"pecos": Pecos}
+        return XLinearModel.load(path, is_predict_only=True)

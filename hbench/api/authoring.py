@@ -1,0 +1,76 @@
+"""Starting, listing and checking plugins."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from hbench.authoring.scaffold import write_plugin
+from hbench.errors import UsageError, suggestion
+from hbench.records import PluginEntry, Verdict
+from hbench.runs.catalog import Catalog
+from hbench.runs.parameters import checked, divided
+from hbench.runs.supervisor import Event, Limits, supervise, workspace
+
+_CHECK_SECONDS = 300
+
+
+def new_plugin(name: str, parent: str | os.PathLike[str] = ".") -> Path:
+    """Write a publishable distribution, with a working classifier, in `parent/name`."""
+    if Catalog([name]).has("method", name):
+        raise UsageError(f"There is already a method named {name}. Choose another name.")
+    return write_plugin(name, Path(parent))
+
+
+def plugins(name: str | None = None) -> list[PluginEntry]:
+    """The installed methods, vectorisers, data sets and broken plugins, or those of one name."""
+    catalog = Catalog([], everything=True)
+    entries = [
+        PluginEntry(
+            kind=offer.kind,
+            name=offer.name,
+            package=f"{offer.plugin.package} {offer.plugin.version}",
+            description=offer.description,
+            parameters=offer.signature,
+            citation=offer.citation,
+            fault=catalog.clash(offer.kind, offer.name),
+        )
+        for offer in sorted(
+            catalog.offers, key=lambda offer: (offer.kind != "method", offer.kind, offer.name)
+        )
+    ]
+    entries += [
+        PluginEntry("broken", plugin.target, f"{plugin.package} {plugin.version}", fault=fault)
+        for plugin, fault in catalog.broken.items()
+    ]
+    named = [entry for entry in entries if name in (None, entry.name)]
+    if name and not named:
+        hint = suggestion(name, (entry.name for entry in entries))
+        raise UsageError(f"No plugin registers {name!r}.{hint} `hbench plugins` lists them.")
+    return named
+
+
+def check(method: str | os.PathLike[str], params: Mapping[str, Any] | None = None) -> list[Verdict]:
+    """Run the conformance checks on a method, in a process of their own."""
+    from hbench.authoring.checks import CHECKS  # Slow to import, and the others do not need it.
+
+    offer = Catalog([name := os.fspath(method)]).method(name)
+    own, _ = divided(offer.signature, checked(offer.name, offer.signature, params or {}))
+    faults: list[str | None] = []
+
+    def hear(event: Event) -> None:
+        if event["event"] == "checked":
+            faults.append(event["fault"])
+
+    while len(faults) < len(CHECKS):
+        job: Event = {"plugin": asdict(offer.plugin), "method": offer.name, "params": own}
+        with workspace() as folder:
+            limits, job["first"] = Limits(seconds=_CHECK_SECONDS), len(faults)
+            ending = supervise("hbench.authoring.checks:run_checks", job, folder, limits, hear)
+        if len(faults) < len(CHECKS):
+            faults.append(ending.error)
+    return [
+        Verdict(each.__name__.replace("_", " "), fault, each.__doc__ or "")
+        for each, fault in zip(CHECKS, faults, strict=True)
+    ]

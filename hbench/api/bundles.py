@@ -1,0 +1,100 @@
+"""Sending runs to another board, and taking them in."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from hbench.analysis.ranking import rank_runs
+from hbench.api.datasets import list_datasets
+from hbench.api.sources import DatasetName, find_problem, listed
+from hbench.data.files import replacing
+from hbench.errors import UsageError, suggestion
+from hbench.metrics import evaluate
+from hbench.records import Benchmark, Outcome, Run
+from hbench.store import queries
+from hbench.store.bundles import is_bundle, read_bundle, write_bundle
+from hbench.store.database import Database, Location
+from hbench.store.reference import reference_board
+
+
+class Imported(NamedTuple):
+    added: list[Run]
+    already_there: int
+
+
+def export_runs(
+    output: str | os.PathLike[str],
+    runs: str | int | Iterable[str | int] = (),
+    *,
+    db: Location = None,
+) -> list[Run]:
+    """Write a bundle of runs, each given by its id or, for its rows, its method's name.
+
+    Without `runs`, it holds the scored runs behind every row.
+    """
+    database, path = Database(db), Path(output).expanduser()
+    if path.is_file() and path.stat().st_size and not is_bundle(path):
+        raise UsageError(f"{path} exists and is not a bundle. Name another file.")
+    fingerprints = dict.fromkeys(each.fingerprint for each in queries.list_boards(database))
+    histories = [queries.load_runs(database, fingerprint) for fingerprint in fingerprints]
+    scored = {run.id: run for history in histories for run in history if run.status == "ok"}
+    rows = [row for history in histories for row in rank_runs(history, "accuracy")]
+    current = [run for row in rows for run in row.runs if run.id in scored]
+    if not current:
+        raise UsageError(f"{database.name} has no scored runs. `hbench submit svm` makes one.")
+
+    def named(name: str) -> list[Run]:
+        found = [run for run in scored.values() if str(run.id) == name]
+        if not (found := found or [run for run in current if run.method == name]):
+            hint = suggestion(name, (run.method for run in current))
+            raise UsageError(f"{database.name} has no scored run {name!r}.{hint}")
+        return found
+
+    chosen = [run for name in listed(runs) for run in named(str(name))] or current
+    by_id = dict(sorted({run.id or 0: run for run in chosen}.items()))
+    outcomes = [Outcome(run, queries.load_predictions(database, n)) for n, run in by_id.items()]
+    with replacing(path, "wb") as file:
+        write_bundle(file, outcomes)
+    return list(by_id.values())
+
+
+def import_runs(
+    bundle: str | os.PathLike[str], *, datasets: DatasetName = (), db: Location = None
+) -> Imported:
+    """Score a bundle's predictions against this side's own data and store them: all, or none.
+
+    `datasets` are needed only for data that has no name here and no run on the board.
+    """
+    database, path = Database(db), Path(bundle).expanduser()
+    benchmarks: dict[str, Benchmark] = {}
+    scored = []
+    for run, nodes in read_bundle(path):
+        if run.fingerprint not in benchmarks:
+            benchmarks[run.fingerprint] = _benchmark(run, listed(datasets), database)
+        benchmark = benchmarks[run.fingerprint]
+        try:
+            assert nodes is not None
+            metrics = evaluate(benchmark.taxonomy, benchmark.truth, nodes)
+        except ValueError as error:
+            raise UsageError(f"{path} is damaged: in the run of {run.method!r}, {error}.") from None
+        run = replace(run, split=benchmark.split, classes=benchmark.classes, metrics=metrics)
+        scored.append((benchmark, Outcome(replace(run, source="imported", log=""), nodes)))
+    added = queries.add_runs(database, scored)
+    return Imported(added, len(scored) - len(added))
+
+
+def _benchmark(run: Run, datasets: list[DatasetName], database: Database) -> Benchmark:
+    for board in (database, reference_board()):
+        if any(each.fingerprint == run.fingerprint for each in queries.list_boards(board)):
+            return queries.load_benchmark(board, run.fingerprint)
+    # A name from the bundle is never taken for a path.
+    for dataset in datasets or [name for name in list_datasets() if name == run.dataset]:
+        benchmark = find_problem(dataset, run.split, run.classes).benchmark
+        if benchmark.fingerprint == run.fingerprint:
+            return benchmark
+    raise UsageError(
+        f"The bundle has runs on {run.dataset!r} (fingerprint {run.fingerprint[:8]}), and no data "
+        "here has that fingerprint. Pass the same data with --dataset. Nothing was imported."
+    )

@@ -1,0 +1,1 @@
+"""Help for plugin authors: a scaffold, conformance checks and scikit-learn adapters."""

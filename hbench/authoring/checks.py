@@ -1,0 +1,182 @@
+"""The conformance checks. Each takes a classifier class, and its docstring is the likely mend."""
+
+import random
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from hbench.contract import Documents, Ranking, Task
+from hbench.runs.answers import as_ranking, checked_answer
+from hbench.runs.plugins import Plugin
+from hbench.taxonomy import Taxonomy
+from hbench.text.counts import count_terms, keep_training_terms
+
+_EVEN = list(product("abc", "xyz"))
+_RAGGED = [("a",), ("a", "x"), ("a", "y"), ("b", "x", "only"), ("c",)]
+_EASY_ACCURACY = 0.8
+
+
+def gives_valid_output(method: Any) -> None:
+    """Return an integer node id for each document, or hbench.Ranking(nodes, scores)."""
+    task, questions, _ = _sample()
+    _answer(_fitted(method, task), task, questions)
+
+
+def repeats_for_a_seed(method: Any) -> None:
+    """Draw every random number from task.seed."""
+    task, questions, _ = _sample(noisy=True)
+    first, second = (_answer(_fitted(method, task), task, questions) for _ in range(2))
+    _same(first, second, "two fits with one seed")
+
+
+def ignores_batch_and_order(method: Any) -> None:
+    """Score each document by itself: fit any weighting or scaling in fit, not in predict."""
+    task, questions, _ = _sample(noisy=True)
+    classifier = _fitted(method, task)
+    whole = _answer(classifier, task, questions)
+    for rows in (np.arange(len(questions))[::-1], *np.arange(0, len(questions), 5)[:, None]):
+        expected = Ranking(whole.nodes[rows], whole.scores[rows])
+        _same(expected, _answer(classifier, task, questions[rows]), "a batch and a part of it")
+
+
+def survives_saving(method: Any) -> None:
+    """Keep the whole model in attributes that pickle, or add save(folder) and load(folder)."""
+    task, questions, _ = _sample(noisy=True)
+    classifier = _fitted(method, task)
+    expected = _answer(classifier, task, questions)
+    with tempfile.TemporaryDirectory() as folder:
+        if hasattr(classifier, "save") and hasattr(classifier, "load"):
+            classifier.save(Path(folder))
+            copy = classifier.load(Path(folder))
+        else:
+            copy = cloudpickle.loads(cloudpickle.dumps(classifier))
+        _same(expected, _answer(copy, task, questions), "a model and its saved copy")
+
+
+def leaves_its_input_unchanged(method: Any) -> None:
+    """Copy counts, labels and texts before you change them."""
+    task, questions, _ = _sample()
+
+    def contents() -> list[Any]:
+        parts = task.documents, task.descriptions, questions
+        copies = [(p.counts.toarray().tolist(), [*(p.texts or ())], [*p.vocabulary]) for p in parts]
+        return [task.labels.tolist(), *copies]
+
+    before = contents()
+    _answer(_fitted(method, task), task, questions)
+    _require(contents() == before, "fit or predict changed what it was given")
+
+
+def copes_with_a_ragged_tree(method: Any) -> None:
+    """Labels may be inner nodes at any depth, and a node may have one child or no documents."""
+    task, questions, _ = _sample(_RAGGED, unlabelled=[("d", "empty")])
+    _answer(_fitted(method, task), task, questions)
+
+
+def copes_with_one_document_classes(method: Any) -> None:
+    """A class may have a single document, so do not split or stratify within each class."""
+    task, questions, _ = _sample()
+    _, singles = np.unique(task.labels, return_index=True)
+    rows = np.union1d(singles, np.flatnonzero(task.labels <= np.median(task.labels)))
+    task = replace(task, documents=task.documents[rows], labels=task.labels[rows])
+    _answer(_fitted(method, task), task, questions)
+
+
+def copes_with_empty_documents(method: Any) -> None:
+    """A document may have no known term: do not divide by its length, and still give a node."""
+    task, questions, _ = _sample(blanks=["", "?"])
+    _answer(_fitted(method, task), task, questions)
+
+
+def learns_an_easy_task(method: Any) -> None:
+    """Return ids from task.labels, not their positions. A mere floor sets `learns = False`."""
+    task, questions, truth = _sample()
+    classifier = _fitted(method, task)
+    accuracy = (_answer(classifier, task, questions).nodes[:, 0] == truth).mean()
+    excused = not getattr(classifier, "learns", True)
+    _require(excused or accuracy >= _EASY_ACCURACY, f"accuracy is {accuracy:.2f} on easy data")
+
+
+CHECKS: tuple[Callable[[Any], None], ...] = (
+    gives_valid_output,
+    repeats_for_a_seed,
+    ignores_batch_and_order,
+    survives_saving,
+    leaves_its_input_unchanged,
+    copes_with_a_ragged_tree,
+    copes_with_one_document_classes,
+    copes_with_empty_documents,
+    learns_an_easy_task,
+)
+
+
+def _sample(
+    paths: Sequence[Sequence[str]] = _EVEN,
+    noisy: bool = False,
+    unlabelled: Sequence[Sequence[str]] = (),
+    blanks: Sequence[str] = (),
+) -> tuple[Task, Documents, np.ndarray]:
+    """A task, documents to predict, and their labels. Noise makes answers hang on small things."""
+    rng, tree = np.random.default_rng(0), Taxonomy.from_paths([*paths, *unlabelled])
+
+    def split(each: int) -> tuple[list[str], np.ndarray]:
+        labels = np.repeat([tree.node(path) for path in paths], each).astype(np.int32)
+        texts = []
+        for label in labels:
+            topics = rng.choice(labels, 4) if noisy else [label] * 4
+            words = [f"topic{topic}word{rng.integers(4)}" for topic in (label, *topics)]
+            texts.append(" ".join([*words, *(f"filler{n}" for n in rng.integers(30, size=3))]))
+        return [*blanks, *texts[len(blanks) :]], labels
+
+    (texts, labels), (asked, truth) = split(12), split(4)
+    *training, questions = count_terms(texts, [""] * len(tree), asked)
+    documents, descriptions, questions = keep_training_terms(training, questions)
+    return Task(documents, labels, tree, descriptions), questions, truth
+
+
+def _fitted(method: Any, task: Task) -> Any:
+    # As the runner does.
+    random.seed(task.seed)
+    np.random.seed(task.seed)  # noqa: NPY002
+    classifier = method()
+    classifier.fit(task)
+    return classifier
+
+
+def _answer(classifier: Any, task: Task, questions: Documents) -> Ranking:
+    answer = classifier.predict(questions)
+    return as_ranking(checked_answer(answer, len(questions), len(task.taxonomy)))
+
+
+def _same(first: Ranking, second: Ranking, what: str) -> None:
+    nodes = np.array_equal(first.nodes[:, 0], second.nodes[:, 0])
+    scores = np.allclose(first.scores[:, 0], second.scores[:, 0], rtol=1e-5, atol=1e-5)
+    _require(nodes and scores, f"{what} gave different {'scores' if nodes else 'answers'}")
+
+
+def _require(holds: Any, fault: str) -> None:
+    if not holds:
+        raise AssertionError(fault)
+
+
+def run_checks(job: dict[str, Any], tell: Callable[..., None]) -> dict[str, Any]:
+    """In a worker. It tells of each check in turn, so if it dies, the next one is to blame."""
+    constructor = Plugin(**job["plugin"]).registry("classifiers")[job["method"]]
+    tell("imported")
+    for check in CHECKS[job["first"] :]:
+        try:
+            check(partial(constructor, **job["params"]))
+        except Exception as error:
+            tell(
+                "checked", fault=f"{type(error).__name__}: {error}".removeprefix("AssertionError: ")
+            )
+        else:
+            tell("checked", fault=None)
+    return {}

@@ -1,0 +1,53 @@
+"""What the adapters share."""
+
+import pickle
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+import hbench
+
+RANKED = 10
+
+
+class Peer:
+    """Sublinear TF-IDF in, classes numbered from 0, and a native model that pickle cannot hold."""
+
+    model: Any
+
+    def prepare(self, task: hbench.Task) -> tuple[Any, np.ndarray]:
+        from sklearn.feature_extraction.text import TfidfTransformer
+
+        self.threads = task.threads
+        self.weighting = TfidfTransformer(sublinear_tf=True)
+        self.classes, numbers = np.unique(task.labels, return_inverse=True)
+        return self.weighting.fit_transform(task.documents.counts), numbers
+
+    def ranking(self, rows: Sequence[Iterable[tuple[int, float]]]) -> hbench.Ranking:
+        """From each document's (class number, score) pairs."""
+        nodes, scores = np.full((len(rows), RANKED), -1), np.zeros((len(rows), RANKED))
+        nodes[:, 0] = self.classes[0]  # For a document that gets no answer.
+        for row, pairs in enumerate(rows):
+            for place, (number, score) in enumerate(sorted(pairs, key=lambda pair: -pair[1])):
+                nodes[row, place], scores[row, place] = self.classes[number], score
+        return hbench.Ranking(nodes, scores)
+
+    def save(self, folder: Path) -> None:
+        self.save_model(str(folder / "native"))
+        rest = {name: value for name, value in vars(self).items() if name != "model"}
+        (folder / "rest").write_bytes(pickle.dumps(rest))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        self = cls()
+        vars(self).update(pickle.loads((folder / "rest").read_bytes()))
+        self.model = self.load_model(str(folder / "native"))
+        return self
+
+    def save_model(self, path: str) -> None:
+        self.model.save(path)
+
+    def load_model(self, path: str) -> Any:
+        raise NotImplementedError
