@@ -3,6 +3,9 @@ SHARED ?= ../shared
 METHODS = svm centroid knn-nb pa hsvm majority
 BIN = .venv/bin
 PEERS = .venv-peers/bin
+# HiClass and LinearSVC take too long on icd10-large.
+FAST_PEERS = pecos omikuji napkinxc fasttext
+REBUILD = $(PEERS)/hbench submit --threads 2 --no-reference --db build/leaderboard.db
 
 .PHONY: run test lint leaderboard benchmark peers
 
@@ -22,7 +25,8 @@ lint: .venv/.dev
 # Rebuilds the tracked board, and replaces it only if every run succeeds.
 leaderboard: peers
 	@mkdir -p build && rm -f build/leaderboard.db
-	$(PEERS)/hbench submit --all -d icd10 -d icd10-large --threads 2 --no-reference --db build/leaderboard.db
+	$(REBUILD) --all -d icd10
+	$(REBUILD) $(METHODS) poly-svm two-level-svm ooz online knn echo $(FAST_PEERS) -d icd10-large
 	mv build/leaderboard.db leaderboard.db
 
 benchmark: peers .venv/.dev build/shaped/.ready

@@ -1,11 +1,13 @@
 """A user's folder to run the real command in, and small data to run it on."""
 
 import csv
+import io
 import json
 import os
 import pickle
 import subprocess
 import sys
+import zipfile
 from itertools import product
 from pathlib import Path
 from textwrap import dedent, indent
@@ -140,3 +142,12 @@ class Project:
         (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {package}\nVersion: 1.2\n")
         (info / "entry_points.txt").write_text(f"[hbench]\n{package} = {package}\n")
         (info.parent / f"{package}.py").write_text(source)
+
+
+def rewritten(source, changes):
+    """A zip's bytes, with each member in `changes` passed through its function."""
+    output = io.BytesIO()
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(output, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, changes.get(name, bytes)(old.read(name)))
+    return output.getvalue()

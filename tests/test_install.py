@@ -1,31 +1,59 @@
-"""The wheel, in a clean environment, as a plugin's author would use it."""
+"""The wheel in a clean environment, used as the README and CONTRIBUTING.md say."""
 
 import json
+import os
 import re
 import subprocess
 import sys
 
-from support import ROOT
+import pytest
+
+import hbench
+from support import ROOT, SHOP, corpus, write_table
+
+# A block to run, or one whose first line names the file to save it as.
+BLOCK = re.compile(r"```(?:sh\n(?P<commands>.*?)|\w+\n# (?P<file>\S+)\n(?P<text>.*?))```", re.S)
 
 
-def documented(language):
-    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs/plugins.md").read_text(), re.S)[1]
-
-
-def test_the_wheel_runs_svm_and_the_documented_plugin(tmp_path):
-    def run(*command):
-        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        assert result.returncode == 0, result.stderr
+def test_the_documented_commands_work_as_typed(tmp_path):
+    def run(script):
+        environment = os.environ | {"PATH": f"{tmp_path}/env/bin:{os.environ['PATH']}"}
+        options = {"cwd": tmp_path, "env": environment, "capture_output": True, "text": True}
+        result = subprocess.run(["bash", "-ec", script], **options)
+        assert result.returncode == 0, script + result.stdout + result.stderr
         return result.stdout
 
-    (tmp_path / "plugin").mkdir()
-    (tmp_path / "plugin/my_majority.py").write_text(documented("python"))
-    (tmp_path / "plugin/pyproject.toml").write_text(documented("toml"))
-    run(sys.executable, "-m", "build", "--wheel", "--outdir", "dist", ROOT)
-    run(sys.executable, "-m", "venv", "env")
-    run("env/bin/pip", "install", "--no-compile", *tmp_path.glob("dist/*.whl"), "./plugin")
+    run(f"'{sys.executable}' -m build --wheel --outdir dist '{ROOT}'")
+    run(f"'{sys.executable}' -m venv env && env/bin/pip install dist/*.whl")
+    write_table(tmp_path / "products.csv", corpus(SHOP, 20, seed=0))
+    write_table(tmp_path / "new.csv", corpus(SHOP, 1, seed=1))
+    for page in ("README.md", "CONTRIBUTING.md", "docs/plugins.md"):
+        for block in BLOCK.finditer((ROOT / page).read_text()):
+            if block["file"]:
+                (tmp_path / block["file"]).parent.mkdir(exist_ok=True)
+                (tmp_path / block["file"]).write_text(block["text"])
+            elif not block["commands"].startswith("make"):  # .ci/run calls those.
+                run(block["commands"])
 
-    svm, mine = json.loads(run("env/bin/hbench", "submit", "svm", "my-majority", "--json"))
-    assert svm["dataset"] == "icd10"
-    assert svm["metrics"]["accuracy"] > 0.66
-    assert (mine["package"], mine["status"]) == ("my-majority", "ok")
+    def sources(options=""):
+        rows = json.loads(run(f"hbench board --format json {options}"))
+        return {row["method"]: row["source"] for row in rows}
+
+    expected = {"svm": "local", "myplugin": "local", "my-majority": "local", "pecos": "reference"}
+    assert sources().items() >= expected.items()
+    assert sources("--db theirs.db")["myplugin"] == "imported"
+    assert "9 of 9" in run(f"pip install '{ROOT}/plugins/example' && hbench check example")
+
+
+def test_the_example_is_what_new_writes(tmp_path):
+    written = list(hbench.new_plugin("example", tmp_path).iterdir())
+    assert len(written) == 4
+    for file in written:
+        assert file.read_text() == (ROOT / "plugins/example" / file.name).read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("../x", "cannot be"), ("json", "already has"), ("shop", "exists")]
+)
+def test_new_refuses_a_name_that_would_not_work(project, name, cause):
+    assert cause in project.refusal("new", name)

@@ -4,14 +4,13 @@ import csv
 import io
 import json
 import subprocess
-import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import hbench
-from support import LSHTC_TASK2, METHODS, ROOT, SHOP, corpus
+from support import LSHTC_TASK2, METHODS, ROOT, SHOP, corpus, rewritten
 
 FIXTURES = ROOT / "tests/fixtures/format-1"
 
@@ -85,14 +84,6 @@ def test_a_third_partys_model_needs_trust_and_a_failure_writes_nothing(project):
     )
     assert "ZeroDivisionError" in failed.err
     assert not (project.folder / "x.hb").exists()
-
-
-def rewritten(source, changes):
-    output = io.BytesIO()
-    with zipfile.ZipFile(source) as old, zipfile.ZipFile(output, "w") as new:
-        for name in old.namelist():
-            new.writestr(name, changes.get(name, bytes)(old.read(name)))
-    return output.getvalue()
 
 
 def foreign_class(state):

@@ -1,5 +1,7 @@
 """Finding plugins, and checking what is asked of them."""
 
+import json
+
 import pytest
 
 from hbench import UsageError
@@ -115,3 +117,21 @@ def test_parameters_have_one_spelling(given, expected):
 def test_bad_parameters_are_refused(given, message):
     with pytest.raises(UsageError, match=message):
         checked("m", describe_signature(constructor), given)
+
+
+def test_the_list_shows_each_kind_and_why_one_is_broken(project):
+    vectoriser = (
+        "import hbench\nhbench_vectorizers = hbench.hookimpl(lambda: {'bag': type('B', (), {})})"
+    )
+    project.install("bags", vectoriser)
+    project.install("raises", "raise ImportError('no torch')")
+    entries = {entry["name"]: entry for entry in json.loads(project.run("plugins", "--json").out)}
+    kinds = [entries[name]["kind"] for name in ("svm", "icd10", "bag", "raises")]
+    assert kinds == ["method", "data set", "vectoriser", "broken"]
+    assert (entries["bag"]["package"], entries["raises"]["fault"]) == (
+        "bags 1.2",
+        "ImportError: no torch",
+    )
+    shown = project.run("plugins", "pa").out
+    assert all(part in shown for part in ("epochs", "a whole number", "Crammer"))
+    assert "Did you mean 'hsvm'" in project.refusal("plugins", "hsvn")

@@ -96,9 +96,9 @@ def _unpacked(name: str, archive: Path) -> Path:
     try:
         if zipfile.is_zipfile(archive):
             shutil.unpack_archive(archive, folder, "zip")
-        else:
+        else:  # Python before 3.11.4 lacks the filter, and raises TypeError.
             shutil.unpack_archive(archive, folder, "tar", filter="data")
-    except (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile) as error:
+    except (OSError, EOFError, TypeError, tarfile.TarError, zipfile.BadZipFile) as error:
         raise UsageError(
             f"Cannot unpack {archive}: {error}. Unpack it, and name the folder."
         ) from None

@@ -1,7 +1,7 @@
 import pytest
-from example import Classifier
 
 import hbench
+from example import Classifier
 
 
 @pytest.mark.parametrize("check", hbench.CHECKS)

@@ -47,7 +47,7 @@ def path_of(label: RawLabel, separator: str | None) -> Path:
     return tuple(names)
 
 
-def check_single(path: Path, nodes: Collection[Path]) -> None:
+def check_single(path: Path, nodes: Collection[Path], one_cell: bool) -> None:
     """Refuse `A > B; C > D` or `A > B|C`, where the parts are categories in their own right."""
     for level, name in enumerate(path):
         first, *others = map(str.strip, re.split(r"[;|,]", name))
@@ -55,9 +55,12 @@ def check_single(path: Path, nodes: Collection[Path]) -> None:
         siblings = (last or "," not in name) and all(
             (*path[:level], part) in nodes for part in (first, *others)
         )
-        new_path = level > 0 and not last and others and (others[-1],) in nodes
+        new_path = one_cell and level > 0 and not last and others and (others[-1],) in nodes
         if others and (siblings or new_path):
-            raise ValueError(f"{' > '.join(path)!r} looks like several labels. {_SEVERAL}")
+            raise ValueError(
+                f"{' > '.join(path)!r} looks like several labels. {_SEVERAL} "
+                "If it is one, list the categories in a --taxonomy file."
+            )
 
 
 def _as_list(cell: Cell) -> Cell:

@@ -147,6 +147,6 @@ def _tree(labels: _Labels, separator: str | None, table: Table) -> tuple[Taxonom
                 whole = len(label) == 1 and lookup.matches(str(label[0]))
                 nodes.append(lookup.node(str(label[0]) if whole else " > ".join(path)))
             else:
-                check_single(path, known)
+                check_single(path, known, one_cell=len(label) == 1)
                 nodes.append(taxonomy.node(path))
     return taxonomy, np.array(nodes, np.int32)
