@@ -7,14 +7,17 @@ PEERS = .venv-peers/bin
 FAST_PEERS = pecos omikuji napkinxc fasttext
 REBUILD = $(PEERS)/hbench submit --threads 2 --no-reference --db build/leaderboard.db
 
-.PHONY: run test lint leaderboard benchmark peers
+.PHONY: run test test-environments lint leaderboard benchmark peers
 
 run: .venv/.run
 	@mkdir -p build
 	$(BIN)/hbench submit $(METHODS) --db build/run.db
 
 test: .venv/.dev
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 -m 'not environments'
+
+test-environments: .venv/.dev
+	$(BIN)/pytest -n 2 -m environments
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

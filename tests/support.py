@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import os
-import pickle
 import subprocess
 import sys
 import zipfile
@@ -12,6 +11,7 @@ from itertools import product
 from pathlib import Path
 from textwrap import dedent, indent
 
+import cloudpickle
 import numpy as np
 
 import hbench
@@ -61,7 +61,7 @@ def in_memory(train, test=()):
 
 def ranking(classifier, task, questions):
     classifier.fit(task)
-    answer = pickle.loads(pickle.dumps(classifier)).predict(questions)
+    answer = cloudpickle.loads(cloudpickle.dumps(classifier)).predict(questions)
     checked_answer(answer, len(questions), len(task.taxonomy))
     return answer
 
@@ -80,6 +80,7 @@ def plugin_source(
 
     return f"""
 import os, signal, subprocess, sys, time
+import cloudpickle
 import numpy as np
 import hbench
 {block(top, 0)}

@@ -48,8 +48,9 @@ BREAKS = {
             with np.errstate(invalid="ignore"):
                 return super().scores(counts / counts.sum(axis=1, keepdims=True))""",
     "learns_an_easy_task": """
-        def scores(self, counts):
-            return -super().scores(counts)""",
+        def fit(self, task):
+            super().fit(task)
+            self.classes = np.arange(len(self.classes))""",
 }
 
 

@@ -9,6 +9,7 @@ from support import ROOT, WIDE, corpus, write_table
 PEERS = ["linear-svc", "hiclass", "omikuji", "napkinxc", "fasttext", "pecos"]
 
 
+@pytest.mark.environments
 def test_the_peers_learn_in_their_own_environment_and_write_to_the_same_board(project):
     command = ROOT / ".venv-peers/bin/hbench"
     if not command.exists():

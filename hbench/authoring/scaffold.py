@@ -21,7 +21,8 @@ def write_plugin(name: str, parent: Path) -> Path:
     folder, module = parent / name, name.lower().replace("-", "_")
     if folder.exists():
         raise UsageError(f"{folder} exists. Choose another name, or remove it.")
-    if keyword.iskeyword(module) or module in sys.stdlib_module_names or find_spec(module):
+    taken = keyword.iskeyword(module) or module in sys.stdlib_module_names
+    if taken or getattr(find_spec(module), "origin", None):
         raise UsageError(f"Python already has something named {module}. Choose another name.")
     values = {"name": name, "module": module}
     try:
