@@ -6,7 +6,13 @@ from pathlib import Path
 from rich.console import Console
 
 from hbench.analysis.ranking import check_sort_key, rank_runs, with_reference
-from hbench.api.sources import DEFAULT_DATASET, DatasetName, check_split, find_problem
+from hbench.api.sources import (
+    DEFAULT_DATASET,
+    DatasetName,
+    check_classes,
+    check_split,
+    find_problem,
+)
 from hbench.data.sources import path_name
 from hbench.errors import UsageError, suggestion
 from hbench.published import all_results, scores_for
@@ -46,6 +52,7 @@ def board(
     rows that ship with hbench for the same data.
     """
     check_split(split)
+    check_classes(classes)
     check_sort_key(sort)
     database = Database(db)
     own = list_boards(database)

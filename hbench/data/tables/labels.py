@@ -25,14 +25,7 @@ def guess_separator(labels: Collection[RawLabel]) -> str | None:
 
 def path_of(label: RawLabel, separator: str | None) -> Path:
     """Raises ValueError with the cause if the cells are not one path."""
-    cells: Sequence[Cell] = label
-    if len(label) == 1:
-        listed = _as_list(label[0])
-        cells = split_path(listed, separator) if isinstance(listed, str) else listed
-        if len(cells) == 1 and isinstance(cells[0], tuple):
-            cells = cells[0]
-        elif not isinstance(listed, str) and all(" > " in str(cell) for cell in cells):
-            cells = split_path(str(cells[0]), " > ") if len(cells) == 1 else [listed][: len(cells)]
+    cells = _names_in(label[0], separator) if len(label) == 1 else label
     if any(isinstance(cell, tuple) for cell in cells):
         raise ValueError(f"{str(cells)[:100]} is several labels. {_SEVERAL}")
     names = [clean_name(str(cell)) for cell in cells]
@@ -61,6 +54,18 @@ def check_single(path: Path, nodes: Collection[Path], one_cell: bool) -> None:
                 f"{' > '.join(path)!r} looks like several labels. {_SEVERAL} "
                 "If it is one, list the categories in a --taxonomy file."
             )
+
+
+def _names_in(cell: Cell, separator: str | None) -> Sequence[Cell]:
+    """A list holds names, unless its items are whole paths: then there must be just one."""
+    cell = _as_list(cell)
+    if isinstance(cell, str):
+        return split_path(cell, separator)
+    if not cell or not all(isinstance(item, tuple) or " > " in item for item in cell):
+        return cell
+    if len(cell) > 1:
+        raise ValueError(f"{str(cell)[:100]} is several labels. {_SEVERAL}")
+    return _names_in(cell[0], " > ")
 
 
 def _as_list(cell: Cell) -> Cell:
