@@ -10,14 +10,17 @@ import platformdirs
 
 def cache_folder() -> Path:
     """What can be built or downloaded again."""
-    moved = os.environ.get("HBENCH_CACHE")
-    return Path(moved).expanduser().absolute() if moved else platformdirs.user_cache_path("hbench")
+    return _moved("HBENCH_CACHE") or platformdirs.user_cache_path("hbench")
 
 
 def home_folder() -> Path:
     """The names that the user has given to data sets, and their unpacked downloads."""
-    moved = os.environ.get("HBENCH_HOME")
-    return Path(moved).expanduser().absolute() if moved else platformdirs.user_data_path("hbench")
+    return _moved("HBENCH_HOME") or platformdirs.user_data_path("hbench")
+
+
+def _moved(variable: str) -> Path | None:
+    folder = os.environ.get(variable)
+    return Path(folder).expanduser().absolute() if folder else None
 
 
 def is_zip_with(path: Path, member: str) -> bool:

@@ -1,6 +1,6 @@
 """Plain records: what a run produces, the store keeps and the views show."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -10,6 +10,8 @@ from hbench.taxonomy import Taxonomy
 
 Status = Literal["ok", "error", "timeout", "memory"]
 COSTS = ("fit_seconds", "predict_seconds", "peak_mb", "model_bytes")
+Watcher = Callable[[str, float, float | None], None]
+"""Hears a stage's name, how much of it is done, and the total if that is known."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,14 +4,12 @@ import os
 import shutil
 import tarfile
 import zipfile
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from hbench.errors import UsageError
 from hbench.folders import cache_folder, home_folder
-
-Watcher = Callable[[str, float, float | None], None]
+from hbench.records import Watcher
 
 ORIGINS = {
     "dbpedia": "kaggle.com/datasets/danofer/dbpedia-classes",

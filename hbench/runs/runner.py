@@ -1,6 +1,5 @@
 """One run: fit in a worker, predict in another, then score."""
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -13,15 +12,12 @@ import numpy as np
 from hbench.contract import Ranking
 from hbench.data.problem import QUESTIONS_FILE, TASK_FILE, Problem
 from hbench.metrics import RANKING_DEPTH, evaluate
-from hbench.records import Cost, Outcome, Run
+from hbench.records import Cost, Outcome, Run, Watcher
 from hbench.runs import provenance
 from hbench.runs.answers import Answer
 from hbench.runs.catalog import Offer
 from hbench.runs.parameters import divided
 from hbench.runs.supervisor import Ending, Event, Limits, supervise, workspace
-
-Watcher = Callable[[str, float, float | None], None]
-"""Hears the phase's name, how much of it is done, and the total if that is known."""
 
 MODEL_FOLDER = "model"
 _ANSWER_FILE = "answer.npz"

@@ -1,13 +1,13 @@
 """Progress and warnings, on standard error."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rich import progress
 from rich.console import Console
 from rich.text import Text
 
-from hbench.records import Run
+from hbench.records import Run, Watcher
 from hbench.views.columns import seconds
 from hbench.views.plain import data_label, method_label, printable
 
@@ -27,7 +27,7 @@ class Reporter:
             self._console.print(Text(printable(f"{dataset}: {note}"), style="dim"))
 
     @contextmanager
-    def working(self, title: str) -> Iterator[Callable[[str, float, float | None], None]]:
+    def working(self, title: str) -> Iterator[Watcher]:
         """A live line on a terminal. Yields a function that takes (stage, done, total)."""
         if self._quiet or not self._console.is_terminal:
             yield lambda *_: None
