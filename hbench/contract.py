@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 Progress = Callable[[int, int], None]
+Vectors: TypeAlias = "csr_matrix | np.ndarray"
+"""A row for each document."""
 
 
 def no_progress(done: int, total: int) -> None:

@@ -1,10 +1,8 @@
-import os
-
 import pytest
 from hypothesis import settings
 
 from hbench.runs.catalog import Catalog
-from support import METHODS, SHARED, Project
+from support import METHODS, SHARED, Project, absent
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -32,8 +30,7 @@ def project(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def shared():
     if not (SHARED / "data").is_dir():
-        reason = "the reference corpora are not in ../shared/data"
-        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+        absent("the reference corpora are not in ../shared/data")
     return SHARED
 
 

@@ -7,14 +7,18 @@ import os
 import subprocess
 import sys
 import zipfile
+from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 from textwrap import dedent, indent
 
 import cloudpickle
 import numpy as np
+import pytest
 
 import hbench
+from hbench.api.sources import find_problem
+from hbench.data.problem import QUESTIONS_FILE, TASK_FILE, load_questions, load_task
 from hbench.runs.answers import checked_answer
 from hbench.text.counts import count_terms, keep_training_terms
 
@@ -24,6 +28,8 @@ LSHTC_TASK2 = "data/lshtc1-small/Task2_Train:RDFData_Test:CrawlData"
 HBENCH = Path(sys.executable).with_name("hbench")
 METHODS = ["svm", "centroid", "knn-nb", "pa", "hsvm"]
 METHODS += ["poly-svm", "ooz", "online", "two-level-svm", "knn", "echo"]
+STRATEGIES = ["flat", "lcn", "lcpn", "lcl", "global"]
+METHODS += STRATEGIES
 
 SHOP = [
     ("Men", "Shoes"),
@@ -64,6 +70,24 @@ def ranking(classifier, task, questions):
     answer = cloudpickle.loads(cloudpickle.dumps(classifier)).predict(questions)
     checked_answer(answer, len(questions), len(task.taxonomy))
     return answer
+
+
+def real(folder, split="test"):
+    """As `in_memory`, for a data set's folder."""
+    problem = find_problem(folder, split)
+    task = load_task(problem.folder / TASK_FILE)
+    questions = load_questions(problem.folder / QUESTIONS_FILE)
+    return task, questions, problem.benchmark.truth[problem.shuffle]
+
+
+def absent(reason):
+    """CI installs everything, so there a missing thing is a failure."""
+    pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+
+
+def require(module, extra):
+    if not find_spec(module):
+        absent(f"{module} is not installed: it is in the {extra} extra")
 
 
 def write_table(file, rows):

@@ -6,11 +6,9 @@ import pytest
 from scipy.sparse import csr_matrix
 
 from hbench import Documents
-from hbench.api.sources import find_problem
-from hbench.data.problem import QUESTIONS_FILE, TASK_FILE, load_questions, load_task
 from hbench.store.database import Database
 from hbench.store.queries import load_predictions
-from support import LSHTC_TASK2, METHODS, SHOP, WIDE, corpus, in_memory, ranking, write_table
+from support import LSHTC_TASK2, METHODS, SHOP, WIDE, corpus, in_memory, ranking, real, write_table
 
 
 @pytest.fixture(params=METHODS)
@@ -126,7 +124,6 @@ def test_it_reaches_its_floor_on_lshtc_task_2(request, method, shared):
 
 
 def accuracy(classifier, folder):
-    problem = find_problem(folder, "test")
-    classifier.fit(load_task(problem.folder / TASK_FILE))
-    nodes, _ = classifier.predict(load_questions(problem.folder / QUESTIONS_FILE))
-    return (nodes[:, 0] == problem.benchmark.truth[problem.shuffle]).mean()
+    task, questions, truth = real(folder)
+    classifier.fit(task)
+    return (classifier.predict(questions).nodes[:, 0] == truth).mean()

@@ -1,10 +1,9 @@
 import json
-import os
 import subprocess
 
 import pytest
 
-from support import ROOT, WIDE, corpus, write_table
+from support import ROOT, WIDE, absent, corpus, write_table
 
 PEERS = ["linear-svc", "hiclass", "omikuji", "napkinxc", "fasttext", "pecos"]
 
@@ -13,8 +12,7 @@ PEERS = ["linear-svc", "hiclass", "omikuji", "napkinxc", "fasttext", "pecos"]
 def test_the_peers_learn_in_their_own_environment_and_write_to_the_same_board(project):
     command = ROOT / ".venv-peers/bin/hbench"
     if not command.exists():
-        reason = "the peers are not installed: run `make peers`"
-        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+        absent("the peers are not installed: run `make peers`")
     paths = [*WIDE[:8], ("z",), ("y", "x")]
     write_table(project.folder / "wide/train.csv", corpus(paths, 60, seed=0))
     write_table(project.folder / "wide/test.csv", corpus(paths, 5, seed=1))

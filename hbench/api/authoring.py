@@ -10,7 +10,8 @@ from hbench.authoring.scaffold import write_plugin
 from hbench.errors import UsageError, suggestion
 from hbench.records import PluginEntry, Verdict
 from hbench.runs.catalog import Catalog
-from hbench.runs.parameters import checked, divided
+from hbench.runs.parameters import divided
+from hbench.runs.settings import one_setting
 from hbench.runs.supervisor import Event, Limits, supervise, workspace
 
 _CHECK_SECONDS = 300
@@ -56,7 +57,7 @@ def check(method: str | os.PathLike[str], params: Mapping[str, Any] | None = Non
     from hbench.authoring.checks import CHECKS  # Slow to import, and the others do not need it.
 
     offer = Catalog([name := os.fspath(method)]).method(name)
-    own, _ = divided(offer.signature, checked(offer.name, offer.signature, params or {}))
+    own, _ = divided(offer.signature, one_setting(offer, params).params)
     faults: list[str | None] = []
 
     def hear(event: Event) -> None:

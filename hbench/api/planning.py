@@ -1,66 +1,45 @@
 """From what the user asked for to the runs to make. Every mistake is found before any run."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from itertools import product
 from math import inf
 from typing import Any
 
 from hbench.data.problem import Problem
 from hbench.errors import UsageError
-from hbench.runs.catalog import Offer
-from hbench.runs.parameters import checked, divided
-from hbench.runs.provenance import usable_cores
+from hbench.runs.provenance import anonymous_params, usable_cores
 from hbench.runs.runner import Trial
+from hbench.runs.settings import Setting
 from hbench.runs.supervisor import Limits
-from hbench.text.options import NEED_TEXTS
+from hbench.views.plain import method_label
 
 _MAX_SEED = 2**32 - 1
 _MAX_THREADS = 1024
 _IMPORT_GRACE_SECONDS = 20
 
 
-@dataclass(frozen=True)
-class Plan:
-    params: Mapping[str, Any]
-    grid: Mapping[str, Sequence[Any]]
-    seeds: Sequence[int]
+def grid_points(
+    params: Mapping[str, Any], grid: Mapping[str, Sequence[Any]]
+) -> list[dict[str, Any]]:
+    """Each combination of the grid, with the fixed parameters."""
+    for name, values in grid.items():
+        if name in params:
+            raise UsageError(f"{name} is in both --param and --grid. Keep one.")
+        if isinstance(values, str) or not len(values):
+            raise UsageError(f"The grid needs a list of values for {name}.")
+    return [{**params, **dict(zip(grid, each, strict=True))} for each in product(*grid.values())]
 
-    def __post_init__(self) -> None:
-        for name, values in self.grid.items():
-            if name in self.params:
-                raise UsageError(f"{name} is in both --param and --grid. Keep one.")
-            if isinstance(values, str) or not len(values):
-                raise UsageError(f"The grid needs a list of values for {name}.")
 
-    def settings(self, method: Offer) -> list[dict[str, Any]]:
-        """Each distinct combination of the grid, with the fixed parameters."""
-        points = (dict(zip(self.grid, each, strict=True)) for each in product(*self.grid.values()))
-        settings = (checked(method.name, method.signature, {**self.params, **p}) for p in points)
-        return list({repr(each): each for each in settings}.values())
-
-    def trials(self, method: Offer, problem: Problem) -> list[Trial]:
-        has = {"counts", "texts"} if problem.has_texts else {"counts"}
-        settings, needs = self.settings(method), set(method.needs)
-        if any(divided(method.signature, params)[1].keys() & NEED_TEXTS for params in settings):
-            needs.add("texts")
-        if lacking := sorted(needs - has):
+def trials_of(settings: Sequence[Setting], problem: Problem, seeds: Sequence[int]) -> list[Trial]:
+    has = {"counts", "texts"} if problem.has_texts else {"counts"}
+    for setting in settings:
+        if lacking := sorted(set(setting.method.needs) - has):
+            label = method_label(setting.method.name, anonymous_params(setting.params))
             raise UsageError(
-                f"{method.name} needs {' and '.join(lacking)}, and {problem.name} has only "
+                f"{label} needs {' and '.join(lacking)}, and {problem.name} has only "
                 f"{' and '.join(sorted(has))}."
             )
-        pairs = product(settings, self.seeds)
-        return [Trial(method, params, problem, seed) for params, seed in pairs]
-
-    def suitable_trials(
-        self, method: Offer, problem: Problem, warn: Callable[[str], None]
-    ) -> list[Trial]:
-        """For a method that the user did not name: if it cannot run, it is left out."""
-        try:
-            return self.trials(method, problem)
-        except UsageError as reason:
-            warn(f"Left out: {reason}")
-            return []
+    return [Trial(each.method, each.params, problem, seed) for each in settings for seed in seeds]
 
 
 def seed_range(first: int, repeats: int) -> range:

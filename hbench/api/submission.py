@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from hbench.api.planning import Plan, run_limits, seed_range
+from hbench.api.planning import grid_points, run_limits, seed_range, trials_of
 from hbench.api.sources import (
     DEFAULT_DATASET,
     DatasetName,
@@ -22,6 +22,7 @@ from hbench.records import Run
 from hbench.runs.catalog import Catalog
 from hbench.runs.provenance import anonymous_params
 from hbench.runs.runner import Trial, run_trial
+from hbench.runs.settings import Settings
 from hbench.runs.supervisor import Limits
 from hbench.store.database import Database, Location
 from hbench.store.queries import add_runs
@@ -63,7 +64,7 @@ def submit(
     check_split(split)
     for size in sizes:
         check_classes(size)
-    plan = Plan(params or {}, grid or {}, seed_range(seed, repeats))
+    points, seeds = grid_points(params or {}, grid or {}), seed_range(seed, repeats)
     limits = run_limits(threads, timeout, memory)
     database, reporter = Database(db), Reporter(quiet)
 
@@ -73,8 +74,9 @@ def submit(
     others = [
         offer for offer in catalog.usable("method") if all_methods and offer.name not in named
     ]
-    for offer in named.values():
-        plan.settings(offer)  # A mistyped parameter should not wait for the data.
+    settings = Settings([*named.values(), *others], points)
+    # A mistyped parameter should not wait for the data.
+    chosen = [setting for offer in named.values() for setting in settings.of(offer)]
     for warning in catalog.warnings():
         reporter.warn(warning)
 
@@ -86,10 +88,12 @@ def submit(
         for problem in problems:
             for finding in problem.findings:
                 reporter.warn(f"{data_label(problem.name, problem.benchmark.classes)}: {finding}")
-            for offer in named.values():
-                trials += plan.trials(offer, problem)
+            trials += trials_of(chosen, problem, seeds)
             for offer in others:
-                trials += plan.suitable_trials(offer, problem, reporter.warn)
+                try:
+                    trials += trials_of(settings.of(offer), problem, seeds)
+                except UsageError as reason:
+                    reporter.warn(f"Left out: {reason}")
     if not trials:
         raise UsageError("No method suits this data and these parameters.")
     database.check_writable()

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from hbench.api.planning import Plan, run_limits, seed_range
+from hbench.api.planning import run_limits, seed_range, trials_of
 from hbench.api.sources import DEFAULT_DATASET, DatasetName, bare_names, find_source
 from hbench.data.preparation import prepare, prepare_task
 from hbench.data.problem import QUESTIONS_FILE, TASK_FILE, Problem
@@ -17,6 +17,7 @@ from hbench.runs.answers import as_ranking
 from hbench.runs.catalog import Catalog
 from hbench.runs.provenance import anonymous_params
 from hbench.runs.runner import MODEL_FOLDER, Trial, load_answer, run_phases
+from hbench.runs.settings import one_setting
 from hbench.runs.supervisor import Limits, workspace
 from hbench.serving.calibration import Calibration
 from hbench.serving.model import Manifest, is_model, write_model
@@ -49,12 +50,12 @@ def train(
     A test split that the data set came with is never used. Raises `RunFailed` if the method fails.
     """
     name, path, reporter = os.fspath(method), Path(output).expanduser(), Reporter(quiet)
-    plan, limits = Plan(params or {}, {}, seed_range(seed, 1)), run_limits(threads, timeout, memory)
+    seeds, limits = seed_range(seed, 1), run_limits(threads, timeout, memory)
     _check_output(path)
     with reporter.working("Loading plugins and data"):
         catalog = Catalog([name, *bare_names([dataset])], limits.import_seconds)
         offer = catalog.method(name)
-        plan.settings(offer)
+        setting = one_setting(offer, params)
         source = find_source(dataset, catalog)
         loaded = source.load()
         splits, everything = calibration_splits(loaded)
@@ -63,7 +64,7 @@ def train(
     with workspace() as folder:
         prepare(source.name, replace(loaded, splits=splits), "validation", None, folder)
         problem = Problem.open(source.name, folder)
-        [trial] = plan.trials(offer, problem)
+        [trial] = trials_of([setting], problem, seeds)
         with workspace() as scratch:
             inputs = {"fit": folder / TASK_FILE, "predict": folder / QUESTIONS_FILE}
             _run(trial, limits, scratch, inputs, reporter, "Calibrating")

@@ -4,7 +4,7 @@ They use NUMBA_NUM_THREADS threads, which the runner sets, and their results do 
 """
 
 from hbench.kernels.descent import Descent
-from hbench.kernels.groups import membership, sum_rows
+from hbench.kernels.groups import groups_above, membership, sum_rows
 from hbench.kernels.linear import Linear
 from hbench.kernels.multiclass import (
     shuffled_epochs,
@@ -13,13 +13,14 @@ from hbench.kernels.multiclass import (
 )
 from hbench.kernels.ooz import train_ooz
 from hbench.kernels.quadratic import Quadratic, train_quadratic_svms
-from hbench.kernels.search import Index, best
+from hbench.kernels.search import DenseIndex, Index, best
 from hbench.kernels.shortlist import RANKED, Shortlist, commonest, distinct, in_batches, or_else
 from hbench.kernels.svm import train_svms
-from hbench.kernels.weighting import TfIdf, weighted_examples
+from hbench.kernels.weighting import TfIdf, unit_rows, weighted_examples, with_descriptions
 
 __all__ = [
     "RANKED",
+    "DenseIndex",
     "Descent",
     "Index",
     "Linear",
@@ -29,6 +30,7 @@ __all__ = [
     "best",
     "commonest",
     "distinct",
+    "groups_above",
     "in_batches",
     "membership",
     "or_else",
@@ -39,5 +41,7 @@ __all__ = [
     "train_passive_aggressive",
     "train_quadratic_svms",
     "train_svms",
+    "unit_rows",
     "weighted_examples",
+    "with_descriptions",
 ]

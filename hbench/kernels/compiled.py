@@ -12,7 +12,7 @@ import numba
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from hbench.contract import Progress, no_progress
+from hbench.contract import Progress, Vectors, no_progress
 
 T = TypeVar("T")
 Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -38,9 +38,13 @@ def helper(function: Callable[..., T]) -> Callable[..., T]:
     return numba.njit(function, nogil=True, error_model="numpy", forceinline=True)
 
 
-def arrays(matrix: csr_matrix) -> Arrays:
-    if matrix.nnz >= 2**32:
+def arrays(matrix: Vectors) -> Arrays:
+    if matrix.size >= 2**32:
         raise ValueError("kernels take matrices with fewer than 2^32 entries")
+    if isinstance(matrix, np.ndarray):
+        rows, width = matrix.shape
+        ends, columns = np.arange(rows + 1) * width, np.arange(width, dtype=np.uint32)
+        return unsigned(ends), np.tile(columns, rows), floats(matrix).ravel()
     return unsigned(matrix.indptr), unsigned(matrix.indices), floats(matrix.data)
 
 

@@ -13,6 +13,7 @@ from hbench.kernels.compiled import (
     require_width,
     stack_rows,
 )
+from hbench.taxonomy import Taxonomy
 
 
 def membership(nodes: np.ndarray, count: int) -> csr_matrix:
@@ -26,6 +27,15 @@ def membership(nodes: np.ndarray, count: int) -> csr_matrix:
     ends, documents = _documents_by_node(nodes, count)
     ones = np.ones(len(documents), np.float32)
     return csr_matrix((ones, documents, ends), shape=(count, len(nodes)))
+
+
+def groups_above(tree: Taxonomy, deepest: int | None = None) -> np.ndarray:
+    """Each node's parent, or its ancestor at depth `deepest`. A top category is its own group.
+
+    A final -1 maps padding to padding.
+    """
+    groups = tree.ancestor(np.arange(len(tree)), np.clip(tree.depths - 1, 1, deepest))
+    return np.append(groups, -1).astype(np.int32)
 
 
 def sum_rows(

@@ -26,9 +26,6 @@ from hbench.kernels.linear import Linear
 _SLOT = np.dtype([("key", np.uint32), ("weight", np.float32), ("lag", np.float32)])
 _FRESH_LOAD, _MAX_LOAD = 0.45, 0.7
 
-Step = tuple[Any, Any, float]
-"""The place that gains weight, the place that loses it, and how much."""
-
 
 def train_passive_aggressive(
     vectors: csr_matrix,
@@ -55,15 +52,20 @@ def train_crammer_singer(
     *,
     C: float = 1.0,
     prune: float = 0.0,
+    routes: np.ndarray | None = None,
 ) -> Linear:
     """A Crammer-Singer SVM in which each document must beat its own `rivals`.
 
     Each visit optimises the document's most violating pair of dual variables, as LaRank does
     (Bordes et al., ICML 2007). The arguments are those of `train_passive_aggressive`.
+
+    With `routes`, a row of nodes for each class from the top down and padded with -1, it is Cai and
+    Hofmann's hierarchical SVM (CIKM 2004): a class scores the sum of its nodes' scores, and the
+    margin between two classes is the square root of half the edges between them.
     """
     duals = np.zeros((len(rivals), rivals.shape[1] + 1), np.float32)
     duals[:, 0] = C
-    return _trained(vectors, labels, rivals, order, duals, C, prune)
+    return _trained(vectors, labels, rivals, order, duals, C, prune, routes)
 
 
 def shuffled_epochs(documents: int, epochs: int, seed: int) -> np.ndarray:
@@ -81,15 +83,20 @@ def _trained(
     duals: np.ndarray,
     cost: float,
     prune: float,
+    routes: np.ndarray | None = None,
 ) -> Linear:
     require_positive(C=cost)
     if not order.max() < len(labels) == len(rivals) == vectors.shape[0]:
         raise ValueError("each document needs a label and a row of rivals")
     if rivals.strides[0] == 0:  # The same row for all: a copy for each would not fit in memory.
         rivals = rivals[:1]
-    nodes = max(labels.max(), rivals.max()) + 1
+    classes = max(labels.max(), rivals.max()) + 1
+    routes = np.arange(classes)[:, None] if routes is None else routes
+    if len(routes) < classes:
+        raise ValueError("each class needs a route")
     inputs = arrays(vectors), integers(labels), integers(rivals), unsigned(order), duals
-    return Linear(stack_rows([_train(*inputs, nodes, cost, prune)], vectors.shape[1]))
+    trained = _train(*inputs, integers(routes), routes.max() + 1, cost, prune)
+    return Linear(stack_rows([trained], vectors.shape[1]))
 
 
 @helper
@@ -113,6 +120,21 @@ def _dot(table: np.ndarray, terms: np.ndarray, values: np.ndarray) -> float:
 
 
 @helper
+def _add(
+    table: np.ndarray, terms: np.ndarray, values: np.ndarray, change: float, lag: float
+) -> int:
+    """Returns how many terms were new to the table."""
+    new = 0
+    for entry in range(len(terms)):
+        slot = table[_find(table, np.uint64(terms[entry] + 1))]
+        new += slot.key == 0
+        slot.key = terms[entry] + 1
+        slot.weight += change * values[entry]
+        slot.lag += change * values[entry] * lag
+    return new
+
+
+@helper
 def _regrown(table: np.ndarray, extra: int, least: float) -> tuple[np.ndarray, int]:
     """A table with room for `extra` more, without the weights that never passed `least`."""
     size = 0
@@ -128,31 +150,27 @@ def _regrown(table: np.ndarray, extra: int, least: float) -> tuple[np.ndarray, i
 
 
 @helper
-def _passive_aggressive_step(losses: np.ndarray, square: float, cost: float) -> Step:
-    worst = np.argmax(losses)
-    return 0, worst, (losses[worst] - losses[0]) / (2 * square + 0.5 / cost)
+def _parting(first: np.ndarray, second: np.ndarray) -> tuple[int, int]:
+    """How many nodes two routes share, and how many only one of them has."""
+    shared = apart = 0
+    for level in range(len(first)):
+        if first[level] != second[level]:
+            apart += int(first[level] >= 0) + int(second[level] >= 0)
+        elif first[level] >= 0:
+            shared += 1
+        else:
+            break
+    return shared, apart
 
 
-@helper
-def _crammer_singer_step(losses: np.ndarray, square: float, duals: np.ndarray) -> Step:
-    """A document's duals sum to C. Some moves from the mildest that has any to the worst."""
-    worst = mildest = int(np.argmax(losses))
-    for place in range(len(losses)):
-        if duals[place] > 0 and losses[place] < losses[mildest]:
-            mildest = place
-    size = min(duals[mildest], (losses[worst] - losses[mildest]) / (2 * square + 1e-12))
-    duals[mildest] -= size
-    duals[worst] += size
-    return mildest, worst, size
-
-
-@kernel(f"{CSR}, i4[::1], i4[:, ::1], u4[::1], f4[:, ::1], i8, f8, f8")
+@kernel(f"{CSR}, i4[::1], i4[:, ::1], u4[::1], f4[:, ::1], i4[:, ::1], i8, f8, f8")
 def _train(
     vectors: Arrays,
     labels: np.ndarray,
     rivals: np.ndarray,
     order: np.ndarray,
     duals: np.ndarray,
+    routes: np.ndarray,
     nodes: int,
     cost: float,
     prune: float,
@@ -162,34 +180,46 @@ def _train(
     sizes = np.zeros(nodes, np.int64)
     # Place 0 is the true class. A rival's loss is its score plus the margin that it is owed.
     classes, losses = np.empty(rivals.shape[1] + 1, np.int64), np.empty(rivals.shape[1] + 1)
+    scores, scored_at = np.zeros(nodes), np.full(nodes, -1)
     for step, document in enumerate(order):
         entries = slice(ends[document], ends[document + 1])
         terms, values = all_terms[entries], all_values[entries]
         for place in range(len(classes)):
-            node = rivals[document % len(rivals), place - 1] if place else labels[document]
-            classes[place], losses[place] = node, -np.inf
-            if node >= 0 and (place == 0 or node != classes[0]):
-                losses[place] = _dot(tables[node], terms, values) + (place > 0)
-        square = 0.0
+            rival = rivals[document % len(rivals), place - 1] if place else labels[document]
+            classes[place], losses[place] = rival, -np.inf
+            if rival >= 0 and (place == 0 or rival != classes[0]):
+                losses[place] = np.sqrt(_parting(routes[rival], routes[classes[0]])[1] / 2)
+                for node in routes[rival]:
+                    if node < 0:
+                        break
+                    if scored_at[node] != step:
+                        scores[node], scored_at[node] = _dot(tables[node], terms, values), step
+                    losses[place] += scores[node]
+        # Weight leaves the worst. PA gives it to the true class; Crammer-Singer's duals sum to C,
+        # and it goes to the mildest place that has any.
+        loser = np.argmax(losses)
+        gainer = loser if len(duals) else 0
+        for place in range(len(losses) if len(duals) else 0):
+            if duals[document, place] > 0 and losses[place] < losses[gainer]:
+                gainer = place
+        shared, apart = _parting(routes[classes[gainer]], routes[classes[loser]])
+        curvature = 1e-12 if len(duals) else 0.5 / cost
         for value in values:
-            square += value * value
+            curvature += apart * value * value
+        size, lag = (losses[loser] - losses[gainer]) / curvature, step / len(order)
         if len(duals):
-            gainer, loser, size = _crammer_singer_step(losses, square, duals[document])
-        else:
-            gainer, loser, size = _passive_aggressive_step(losses, square, cost)
+            size, lag = min(duals[document, gainer], size), 0.0
+            duals[document, gainer] -= size
+            duals[document, loser] += size
         if size <= 0:
             continue
-        lag = 0 if len(duals) else step / len(order)
-        for node, change in ((classes[gainer], size), (classes[loser], -size)):
-            if sizes[node] + len(terms) >= _MAX_LOAD * len(tables[node]):
-                tables[node], sizes[node] = _regrown(tables[node], len(terms), prune)
-            table = tables[node]
-            for entry in range(len(terms)):
-                slot = table[_find(table, np.uint64(terms[entry] + 1))]
-                sizes[node] += slot.key == 0
-                slot.key = terms[entry] + 1
-                slot.weight += change * values[entry]
-                slot.lag += change * values[entry] * lag
+        for changed, change in ((classes[gainer], size), (classes[loser], -size)):
+            for node in routes[changed, shared:]:
+                if node < 0:
+                    break
+                if sizes[node] + len(terms) >= _MAX_LOAD * len(tables[node]):
+                    tables[node], sizes[node] = _regrown(tables[node], len(terms), prune)
+                sizes[node] += _add(tables[node], terms, values, change, lag)
 
     kept_terms, kept = np.empty(sizes.sum(), np.uint32), np.empty(sizes.sum(), np.float32)
     filled = 0

@@ -22,6 +22,7 @@ from hbench.kernels.compiled import (
     unsigned,
 )
 
+_PRODUCTS_PER_STEP = 4_000_000
 _TINY = np.finfo(np.float32).tiny  # Keeps a touched total from reading as untouched.
 
 
@@ -53,6 +54,24 @@ class Index:
         found = _blank(queries.shape[0], min(k, size))
         inputs = arrays(queries), arrays(self.postings), size, self.effort
         in_chunks(lambda *chunk: _search(*inputs, *found, *chunk), queries.indptr)
+        return found
+
+
+@dataclass(frozen=True)
+class DenseIndex:
+    """An exact search of embeddings."""
+
+    vectors: np.ndarray
+
+    def search(self, queries: np.ndarray, k: int) -> Ranking:
+        """The `k` vectors with the largest dot products."""
+        found = _blank(len(queries), min(k, len(self.vectors)))
+        size = max(1, min(len(queries), _PRODUCTS_PER_STEP // len(self.vectors)))
+        ids = np.tile(np.arange(len(self.vectors), dtype=np.int32), (size, 1))
+        for start in range(0, len(queries), size):
+            products = queries[start : start + size] @ self.vectors.T
+            top = best(ids[: len(products)], products, found.nodes.shape[1])
+            found.nodes[start : start + size], found.scores[start : start + size] = top
         return found
 
 

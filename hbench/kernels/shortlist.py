@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_matrix
 
-from hbench.contract import Ranking
+from hbench.contract import Ranking, Vectors
 from hbench.kernels.compiled import require_positive
 from hbench.kernels.groups import membership, sum_rows
-from hbench.kernels.search import Index, best
+from hbench.kernels.search import DenseIndex, Index, best
+from hbench.kernels.weighting import unit_rows
 
 RANKED = 10
 """How many nodes the bundled methods return for a document."""
@@ -21,35 +21,40 @@ _PAIRS_PER_BATCH = 2_000_000
 
 @dataclass(frozen=True)
 class Shortlist:
-    """Candidate classes from a pruned index of each class's terms."""
+    """Candidate classes from a pruned index of each class's terms, or for embeddings centroids."""
 
     classes: np.ndarray
     """Commonest first."""
-    index: Index
+    index: Index | DenseIndex
 
     @classmethod
-    def fit(cls, vectors: csr_matrix, labels: np.ndarray) -> Self:
+    def fit(cls, vectors: Vectors, labels: np.ndarray) -> Self:
+        classes, members = commonest(labels), membership(labels, labels.max() + 1)
+        if isinstance(vectors, np.ndarray):
+            return cls(classes, DenseIndex(unit_rows(members[classes] @ vectors)))
         # Plain centroids bury a large, varied class's rare terms. Square roots, and less than
         # full scaling, keep such a class on the list.
-        profiles = sum_rows(membership(labels, labels.max() + 1), vectors, power=0.5, scaling=0.6)
-        return cls(commonest(labels), Index.of(profiles, _EFFORT))
+        profiles = sum_rows(members, vectors, power=0.5, scaling=0.6)
+        return cls(classes, Index.of(profiles, _EFFORT))
 
-    def __call__(self, vectors: csr_matrix, size: int | None) -> np.ndarray:
+    def __call__(self, vectors: Vectors, size: int | None) -> np.ndarray:
         """A row of classes for each document, likeliest first; every class if `size` is None."""
         require_positive(shortlist=size)
         if size is None or size >= len(self.classes):
             return np.broadcast_to(self.classes, (vectors.shape[0], len(self.classes)))
-        return or_else(self.index.search(vectors, size).nodes, self.classes)
+        found = self.index.search(vectors, size).nodes
+        dense = isinstance(self.index, DenseIndex)
+        return self.classes[found] if dense else or_else(found, self.classes)
 
     def rank(
         self,
-        vectors: csr_matrix,
+        vectors: Vectors,
         size: int | None,
-        score: Callable[[csr_matrix, np.ndarray], np.ndarray],
+        score: Callable[[Vectors, np.ndarray], np.ndarray],
     ) -> Ranking:
         """Order each document's shortlist by `score(vectors, nodes)`."""
 
-        def rank_batch(batch: csr_matrix) -> Ranking:
+        def rank_batch(batch: Vectors) -> Ranking:
             nodes = self(batch, size)
             return best(nodes, score(batch, nodes), RANKED)
 
@@ -77,7 +82,7 @@ def or_else(nodes: np.ndarray, fallback: np.ndarray) -> np.ndarray:
     return nodes
 
 
-def in_batches(vectors: csr_matrix, width: float, rank: Callable[[csr_matrix], Ranking]) -> Ranking:
+def in_batches(vectors: Vectors, width: float, rank: Callable[[Vectors], Ranking]) -> Ranking:
     """Rank in bounded memory, when each document has about `width` candidates."""
     size = max(1, int(_PAIRS_PER_BATCH // max(width, 1)))
     if vectors.shape[0] <= size:

@@ -1,12 +1,12 @@
 """From term counts to the vectors that methods learn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_matrix, vstack
 
-from hbench.contract import Task
+from hbench.contract import Documents, Task
 from hbench.kernels.compiled import CSR, Arrays, arrays, floats, in_chunks, kernel, require_width
 
 
@@ -29,16 +29,29 @@ class TfIdf:
         return csr_matrix((weights, counts.indices, counts.indptr), shape=counts.shape)
 
 
+def unit_rows(embeddings: np.ndarray) -> np.ndarray:
+    lengths = np.sqrt(np.einsum("ij,ij->i", embeddings, embeddings))
+    return floats(embeddings / np.maximum(lengths, 1e-12)[:, None])
+
+
+def with_descriptions(task: Task) -> Task:
+    """The task with each class's description as one more document."""
+    if not task.descriptions.counts.nnz:
+        return task
+    classes = np.union1d(task.labels, task.taxonomy.leaves)
+    described = classes[task.descriptions.counts.getnnz(axis=1)[classes] > 0]
+    given, added = task.documents, task.descriptions[described]
+    counts = vstack([given.counts, added.counts], format="csr")
+    texts = None if given.texts is None else [*given.texts, *(added.texts or [""] * len(added))]
+    documents = Documents(counts, given.vocabulary, texts)
+    return replace(task, documents=documents, labels=np.concatenate([task.labels, described]))
+
+
 def weighted_examples(task: Task) -> tuple[TfIdf, csr_matrix, np.ndarray]:
-    """The weighting, vectors and labels of a task, with each class's description as a document."""
-    counts, labels = task.documents.counts, task.labels
-    if task.descriptions.counts.nnz:
-        classes = np.union1d(labels, task.taxonomy.leaves)
-        described = classes[task.descriptions.counts.getnnz(axis=1)[classes] > 0]
-        counts = vstack([counts, task.descriptions.counts[described]], format="csr")
-        labels = np.concatenate([labels, described])
-    weigh = TfIdf.fit(counts)
-    return weigh, weigh(counts), labels
+    """The weighting, vectors and labels of a task `with_descriptions`."""
+    task = with_descriptions(task)
+    weigh = TfIdf.fit(task.documents.counts)
+    return weigh, weigh(task.documents.counts), task.labels
 
 
 @kernel("u4[::1], i8")

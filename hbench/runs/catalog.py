@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
-from importlib.metadata import entry_points
 from math import inf
-from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from hbench.errors import UsageError, suggestion
 from hbench.runs.parameters import Signature
-from hbench.runs.plugins import Plugin
+from hbench.runs.plugins import Plugin, file_plugin, installed_plugins
 from hbench.runs.supervisor import Event, Limits, supervise, workspace
+from hbench.runs.survey_cache import Offers, recall_surveys, remember_surveys
 
 Kind = Literal["method", "data set", "vectoriser"]
 
@@ -28,6 +27,8 @@ class Offer:
     revision: str | None = None
     description: str = ""
     citation: str = ""
+    default_parts: dict[str, dict[str, Any]] = field(default_factory=dict)
+    grid: dict[str, list[Any]] = field(default_factory=dict)
 
 
 class Catalog:
@@ -46,11 +47,7 @@ class Catalog:
         self._import_seconds = import_seconds
         self.offers: list[Offer] = []
         self.broken: dict[Plugin, str] = {}
-        self._installed = [
-            (point.name, Plugin(point.value, point.dist.name, point.dist.version))
-            for point in entry_points(group="hbench")
-            if point.dist
-        ]
+        self._installed = installed_plugins()
         self._bundled = {name: plugin for name, plugin in self._installed if plugin.bundled}
         plugins = [
             plugin
@@ -60,7 +57,7 @@ class Catalog:
         self._survey(sorted(plugins, key=lambda plugin: plugin.bundled))
         # Each by itself, since two files may import different modules under one name.
         for name in filter(_is_file, wanted):
-            self._survey([_file_plugin(name)])
+            self._survey([file_plugin(name)])
 
     def warnings(self) -> list[str]:
         """About installed plugins that cannot be used, which do not stop the others."""
@@ -72,7 +69,7 @@ class Catalog:
         """The method of that name, or all that a file registers."""
         if not _is_file(name):
             return [self.find("method", name)]
-        plugin = _file_plugin(name)
+        plugin = file_plugin(name)
         if plugin in self.broken:
             raise UsageError(f"{name} failed to load: {self.broken[plugin]}")
         offers = [
@@ -84,8 +81,9 @@ class Catalog:
                 '@hbench.hookimpl, that returns {"my-method": MyClass}.'
             )
         for offer in offers:
-            others = [self._bundled[offer.name]] if offer.name in self._bundled else []
-            others += [o.plugin for o in self._named("method", offer.name) if not o.plugin.package]
+            self._survey([self._bundled[offer.name]] if offer.name in self._bundled else [])
+            namesakes = (o.plugin for o in self._named("method", offer.name))
+            others = [other for other in namesakes if other.bundled or not other.package]
             if others := [other for other in others if other != plugin]:
                 raise UsageError(
                     f"{name} and {others[0]} both register {offer.name!r}. Rename one."
@@ -134,12 +132,19 @@ class Catalog:
 
     def _survey(self, plugins: Iterable[Plugin]) -> None:
         known = {offer.plugin for offer in self.offers} | set(self.broken)
-        pending = [plugin for plugin in dict.fromkeys(plugins) if plugin not in known]
+        unknown = [plugin for plugin in dict.fromkeys(plugins) if plugin not in known]
+        recalled = recall_surveys([plugin for plugin in unknown if plugin.bundled])
+        fresh = self._ask_workers([plugin for plugin in unknown if plugin not in recalled])
+        remember_surveys({plugin: offers for plugin, offers in fresh.items() if plugin.bundled})
+        for plugin, offers in (fresh | recalled).items():
+            self.offers += [Offer(plugin=plugin, **offer) for offer in offers]
+
+    def _ask_workers(self, pending: list[Plugin]) -> dict[Plugin, Offers]:
+        surveys = {}
 
         def hear(event: Event) -> None:
             if event["event"] == "surveyed":
-                plugin = pending.pop(0)
-                self.offers += [Offer(plugin=plugin, **offer) for offer in event["offers"]]
+                surveys[pending.pop(0)] = event["offers"]
 
         while pending:
             # hbench's own may have kernels to compile, and do not hang.
@@ -153,14 +158,8 @@ class Catalog:
             out_of_turn = ending.status == "timeout" and len(pending) < asked
             if pending and not out_of_turn:
                 self.broken[pending.pop(0)] = str(ending.error)
+        return surveys
 
 
 def _is_file(name: str) -> bool:
     return name.endswith(".py")
-
-
-def _file_plugin(name: str) -> Plugin:
-    path = Path(name).expanduser()
-    if not path.is_file():
-        raise UsageError(f"There is no file {name}.")
-    return Plugin(str(path.resolve()))

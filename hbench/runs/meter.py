@@ -6,12 +6,37 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass
 from typing import Any
 
 import psutil
 
-from hbench.runs.memory import HighWater
+from hbench.runs.memory import HighWater, resident_mb
+
+_PROGRESS_INTERVAL = 0.05
+_running: list["Meter"] = []
+
+
+@dataclass(frozen=True)
+class Expense:
+    """What a piece of work cost, so that a run which reuses its result can be charged the same."""
+
+    seconds: float
+    cpu_seconds: float
+    extra_mb: float
+    """The peak, above what the process held before."""
+    accelerator: str | None
+    modules: list[str]
+
+
+def running() -> "Meter | None":
+    """The meter of the phase that this process is in, if any."""
+    return _running[-1] if _running else None
+
+
+def off_the_clock(account: str) -> AbstractContextManager[None]:
+    return meter.charging(account) if (meter := running()) else nullcontext()
 
 
 class Meter:
@@ -20,12 +45,14 @@ class Meter:
     Imports and numba's compiler get accounts of their own even in the middle of `fit`.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, tell: Callable[..., None]) -> None:
+        self._tell, self._told = tell, 0.0
         self._seconds: defaultdict[str, float] = defaultdict(float)
         self._cpu_seconds: defaultdict[str, float] = defaultdict(float)
         self._accounts = ["io"]
         self._since = time.perf_counter(), time.process_time()
-        self._memory: dict[str, float] = {}
+        self._peak_mb = self._before_mb = self._kept_mb = 0.0
+        self._charged: list[Expense] = []
         self._hears_numba = False
         self._import = builtins.__import__
         builtins.__import__ = self._timed_import
@@ -39,24 +66,65 @@ class Meter:
             self._leave()
 
     @contextmanager
-    def measuring(self, tell: Callable[..., None]) -> Iterator[None]:
+    def measuring(self) -> Iterator[None]:
         """The part of the phase that counts."""
         self._listen_to_numba()
         children_before = _children_cpu_seconds()
-        high_water = HighWater()
-        tell("measuring")
+        self._high_water = HighWater()
+        self._before_mb = self._high_water.before_mb
+        self._tell("measuring")
+        _running.append(self)
         with self.charging("work"):
             yield
-        tell("measured")
-        self._memory = {"peak_mb": high_water.peak_mb(), "before_mb": high_water.before_mb}
+        _running.pop()
+        self._tell("measured")
+        self._peak_mb = max(self._peak_mb, self._high_water.peak_mb())
         self._cpu_seconds["work"] += _children_cpu_seconds() - children_before
 
-    def cost(self) -> dict[str, float]:
-        """The fields of a `Cost`."""
+    @contextmanager
+    def recording(self) -> Iterator[Callable[[], Expense]]:
+        """Yields a function that gives the expense since its last call."""
+        self._peak_mb = max(self._peak_mb, self._high_water.peak_mb())
+        self._high_water = HighWater()
+        # Libraries and weights that an earlier recording loaded serve this one too.
+        floor_mb = self._high_water.before_mb - self._kept_mb
+        self._settle()
+        mark = self._seconds["work"], self._cpu_seconds["work"]
+
+        def spent() -> Expense:
+            nonlocal mark
+            self._settle()
+            (seconds, cpu), mark = mark, (self._seconds["work"], self._cpu_seconds["work"])
+            extra_mb = self._high_water.peak_mb() - floor_mb
+            return Expense(mark[0] - seconds, mark[1] - cpu, extra_mb, _accelerator(), _modules())
+
+        yield spent
+        self._kept_mb = max(0, resident_mb() - floor_mb)
+
+    def charge(self, expense: Expense, share: float = 1.0) -> None:
+        """For work whose result came from a cache."""
+        self._seconds["work"] += share * expense.seconds
+        self._cpu_seconds["work"] += share * expense.cpu_seconds
+        self._peak_mb = max(self._peak_mb, resident_mb() - self._kept_mb + expense.extra_mb)
+        self._charged.append(expense)
+
+    def progress(self, done: int, total: int) -> None:
+        if time.monotonic() - self._told > _PROGRESS_INTERVAL:
+            self._told = time.monotonic()
+            self._tell("progress", done=float(done), total=float(total))
+
+    def report(self) -> dict[str, Any]:
+        """The fields of a `Cost`, and what the phase ran on."""
         self._settle()
         apart = {f"{name}_seconds": self._seconds[name] for name in ("import", "compile", "io")}
         work = {"seconds": self._seconds["work"], "cpu_seconds": self._cpu_seconds["work"]}
-        return {**work, **self._memory, **apart}
+        memory = {"peak_mb": self._peak_mb, "before_mb": self._before_mb}
+        accelerators = [_accelerator(), *(each.accelerator for each in self._charged)]
+        return {
+            "cost": work | memory | apart,
+            "accelerator": next(filter(None, accelerators), None),
+            "modules": sorted(set(_modules()).union(*(each.modules for each in self._charged))),
+        }
 
     def _enter(self, account: str) -> None:
         if threading.current_thread() is threading.main_thread():
@@ -95,6 +163,21 @@ class Meter:
             "on_end": lambda *_: self._leave(),
         }
         events.register("numba:compiler_lock", type("Pause", (events.Listener,), methods)())
+
+
+def _modules() -> list[str]:
+    return [name for name in list(sys.modules) if "." not in name]
+
+
+def _accelerator() -> str | None:
+    """The GPU that PyTorch has put anything on."""
+    torch: Any = sys.modules.get("torch")
+    with suppress(AttributeError):
+        if torch.cuda.is_initialized() and torch.cuda.max_memory_allocated():
+            return str(torch.cuda.get_device_name())
+        if torch.backends.mps.is_available() and torch.mps.current_allocated_memory():
+            return "Apple GPU"
+    return None
 
 
 def _children_cpu_seconds() -> float:

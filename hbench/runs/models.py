@@ -52,11 +52,11 @@ class Fitted:
         return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
     @classmethod
-    def load(cls, plugin: Plugin, constructor: Any, folder: Path) -> Self:
-        """For a bundled method, this runs no code from the folder and needs no `constructor`."""
+    def load(cls, plugin: Plugin, constructor: Any, folder: Path, trust: bool = True) -> Self:
+        """A bundled method needs no `constructor`, and without `trust` runs no saved code."""
         preprocessor = load_state(folder / _TEXT) if (folder / _TEXT).exists() else None
         if plugin.bundled:
-            return cls(load_state(folder / _STATE), preprocessor)
+            return cls(load_state(folder / _STATE, trust), preprocessor)
         if not (folder / _PICKLE).exists():
             return cls(constructor.load(folder / _OWN_FOLDER), preprocessor)
         with (folder / _PICKLE).open("rb") as file:

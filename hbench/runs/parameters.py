@@ -8,10 +8,14 @@ from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 from hbench.errors import UsageError, suggestion
+from hbench.runs.parts import nested
 from hbench.text.options import TextOptions
 
 Signature = dict[str, dict[str, Any]]
-"""For each parameter: `required`, and where known `default`, and `types` or `choices`."""
+"""For each parameter: `required`, and where known `default`, and `types` or `choices`.
+
+One that names a part has `part`.
+"""
 
 _ANY_KEYWORD = "**"
 _TYPE_NAMES = {
@@ -36,7 +40,15 @@ def describe_signature(constructor: Callable[..., Any]) -> Signature:
             described[name] |= _accepted(parameter.annotation)
             with suppress(TypeError, ValueError):
                 described[name]["default"] = as_json(parameter.default)
+    parts = getattr(constructor, "parts", None)
+    for name in described.keys() & (parts if isinstance(parts, Mapping) else ()):
+        optional = described[name].get("default", "") is None
+        described[name] |= {"part": True} | _accepted(str | None if optional else str)
     return described
+
+
+def part_defaults(signature: Signature) -> dict[str, Any]:
+    return {name: each.get("default") for name, each in signature.items() if each.get("part")}
 
 
 def as_json(value: Any) -> Any:
@@ -59,7 +71,8 @@ def divided(
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The constructor's parameters, and the preprocessing that it does not take itself."""
     text = {name: params[name] for name in text_parameters(signature) if name in params}
-    return {name: value for name, value in params.items() if name not in text}, text
+    own = {name: value for name, value in params.items() if name not in text}
+    return nested(part_defaults(signature), own), text
 
 
 def checked(method: str, signature: Signature, params: Mapping[str, Any]) -> dict[str, Any]:
@@ -69,7 +82,8 @@ def checked(method: str, signature: Signature, params: Mapping[str, Any]) -> dic
             raise UsageError(f"{method} needs a value for {name}: pass --param {name}=VALUE.")
     result, signature = {}, signature | text_parameters(signature)
     for name in sorted(params):
-        if name not in signature and _ANY_KEYWORD not in signature:
+        wildcards = {_ANY_KEYWORD, f"{name.partition('.')[0]}.{_ANY_KEYWORD}"}
+        if name not in signature and not wildcards & signature.keys():
             listed = f"It takes {', '.join(signature)}."
             raise UsageError(
                 f"{method} has no parameter {name!r}.{suggestion(name, signature)} {listed}"

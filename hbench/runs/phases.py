@@ -2,8 +2,6 @@
 
 import gc
 import random
-import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -20,31 +18,29 @@ from hbench.runs.plugins import Plugin
 Job = dict[str, Any]
 Tell = Callable[..., None]
 
-_PROGRESS_INTERVAL = 0.05
-
 
 def fit(job: Job, tell: Tell) -> dict[str, Any]:
-    meter = Meter()
+    meter = Meter(tell)
     constructor = _prepare(job, meter, tell)
-    settings = {"seed": job["seed"], "threads": job["threads"], "progress": _throttled(tell)}
+    settings = {"seed": job["seed"], "threads": job["threads"], "progress": meter.progress}
     task = load_task(Path(job["input"]), **settings)
-    with meter.measuring(tell):
+    with meter.measuring():
         fitted = Fitted.fit(constructor(**job["params"]), job["text_options"], task)
     size = fitted.save(Plugin(**job["plugin"]), constructor, Path(job["model"]))
     models = int(getattr(fitted.classifier, "n_models", 1))
-    return _report(meter) | {"model_bytes": size, "models": models}
+    return meter.report() | {"model_bytes": size, "models": models}
 
 
 def predict(job: Job, tell: Tell) -> dict[str, Any]:
-    meter = Meter()
+    meter = Meter(tell)
     fitted = Fitted.load(Plugin(**job["plugin"]), _prepare(job, meter, tell), Path(job["model"]))
     documents = load_questions(Path(job["input"]))
     count = len(documents)
-    with meter.measuring(tell):
+    with meter.measuring():
         answer = fitted.predict(documents)
     answer = checked_answer(answer, count, job["nodes"])
     np.savez(job["output"], *(answer if isinstance(answer, Ranking) else [answer]))
-    return _report(meter)
+    return meter.report()
 
 
 def _prepare(job: Job, meter: Meter, tell: Tell) -> Any:
@@ -57,22 +53,3 @@ def _prepare(job: Job, meter: Meter, tell: Tell) -> Any:
     gc.freeze()
     tell("imported")
     return constructor
-
-
-def _report(meter: Meter) -> dict[str, Any]:
-    return {
-        "cost": meter.cost(),
-        "modules": [name for name in list(sys.modules) if "." not in name],
-    }
-
-
-def _throttled(tell: Tell) -> Callable[[int, int], None]:
-    latest = 0.0
-
-    def progress(done: int, total: int) -> None:
-        nonlocal latest
-        if time.monotonic() - latest > _PROGRESS_INTERVAL:
-            latest = time.monotonic()
-            tell("progress", done=float(done), total=float(total))
-
-    return progress

@@ -3,6 +3,7 @@
 import sys
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.metadata import entry_points
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from pkgutil import resolve_name
@@ -11,6 +12,7 @@ from types import ModuleType
 import pluggy
 
 from hbench import hooks
+from hbench.errors import UsageError
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,21 @@ class Plugin:
         if not all(hasattr(answer, "items") for answer in answers):
             raise TypeError(f"hbench_{kind} must return a dict whose keys are names")
         return {name: value for answer in answers for name, value in answer.items()}
+
+
+def installed_plugins() -> list[tuple[str, Plugin]]:
+    """Each with its entry point's name."""
+    points = [point for point in entry_points(group="hbench") if point.dist]
+    # A distribution parses its metadata anew each time that it is asked.
+    packages = {dist: (dist.name, dist.version) for dist in {p.dist for p in points} if dist}
+    return [(p.name, Plugin(p.value, *packages[p.dist])) for p in points if p.dist]
+
+
+def file_plugin(name: str) -> Plugin:
+    path = Path(name).expanduser()
+    if not path.is_file():
+        raise UsageError(f"There is no file {name}.")
+    return Plugin(str(path.resolve()))
 
 
 def _import_file(path: Path) -> ModuleType:

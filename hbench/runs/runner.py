@@ -111,6 +111,7 @@ def _record(trial: Trial, limits: Limits, endings: dict[str, Ending]) -> Run:
     }
     error = last.error and provenance.anonymous(f"{last_phase}: {last.error}", trial.params)
     modules = (name for ending in endings.values() for name in ending.result.get("modules", ()))
+    accelerators = {ending.result.get("accelerator") for ending in endings.values()}
     return new_run(
         trial.problem,
         method=trial.method.name,
@@ -126,7 +127,7 @@ def _record(trial: Trial, limits: Limits, endings: dict[str, Ending]) -> Run:
         version=trial.method.plugin.version,
         source_hash=trial.method.source_hash,
         threads=limits.threads,
-        processor=provenance.processor(),
+        processor=" + ".join([provenance.processor(), *sorted(filter(None, accelerators))]),
         libraries=provenance.library_versions(modules),
         log=provenance.anonymous("".join(ending.log for ending in endings.values()), trial.params),
     )

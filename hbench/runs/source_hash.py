@@ -32,6 +32,10 @@ def source_hash(module: ModuleType) -> str:
     return sha256(b"".join(sorted(digests.values()))).hexdigest()[:16]
 
 
+def is_library(module: ModuleType) -> bool:
+    return module.__name__ in sys.stdlib_module_names or _is_installed(module.__spec__)
+
+
 @cache  # Many methods share the kernels.
 def _imports(source: bytes, package: str | None) -> list[str]:
     names: list[str] = []

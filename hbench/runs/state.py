@@ -1,20 +1,28 @@
-"""hbench's own objects as JSON and arrays. Unlike a pickle, reading one runs no code from it."""
+"""hbench's own objects as JSON and arrays. Unlike a pickle, reading one runs no code from it.
+
+Anyone else's object within them is pickled, and such a file is read only on trust.
+"""
 
 import json
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from zipfile import ZipFile
 
+import cloudpickle
 import numpy as np
 from scipy.sparse import csr_matrix
 
 from hbench.data.archive import read_array, write_array
 
-_OWN_MODULES = ("hbench_plugins.", "hbench.kernels.", "hbench.text.")
+_OWN_MODULES = ("hbench_plugins.", "hbench.kernels.", "hbench.text.", "hbench.vectors.")
 
 
-def save_state(value: Any, path: Path) -> None:
+class NeedsTrust(Exception):
+    """Reading or using it could run any code."""
+
+
+def save_state(value: Any, path: Path | IO[bytes]) -> None:
     with ZipFile(path, "w") as archive:
 
         def encode(item: Any) -> Any:
@@ -28,12 +36,15 @@ def save_state(value: Any, path: Path) -> None:
                 return {"csr": [item.data, item.indices, item.indptr], "shape": item.shape}
             if type(item).__module__.startswith(_OWN_MODULES):
                 return {"class": [type(item).__module__, type(item).__name__], "state": vars(item)}
-            raise TypeError(f"a {type(item).__name__} cannot be saved without pickling")
+            name = f"{len(archive.filelist)}.pickle"
+            with archive.open(name, "w", force_zip64=True) as file:
+                cloudpickle.dump(item, file)
+            return {"pickle": name}
 
         archive.writestr("state.json", json.dumps(value, default=encode))
 
 
-def load_state(path: Path) -> Any:
+def load_state(path: Path, trust: bool = False) -> Any:
     with ZipFile(path) as archive:
 
         def decode(item: dict[str, Any]) -> Any:
@@ -46,7 +57,14 @@ def load_state(path: Path) -> Any:
             if item.keys() == {"class", "state"}:
                 instance: Any = object.__new__(_own_class(*item["class"]))
                 vars(instance).update(item["state"])
+                if getattr(instance, "runs_code", False) and not trust:
+                    raise NeedsTrust
                 return instance
+            if item.keys() == {"pickle"}:
+                if not trust:
+                    raise NeedsTrust
+                with archive.open(item["pickle"]) as file:
+                    return cloudpickle.load(file)
             return item
 
         return json.loads(archive.read("state.json"), object_hook=decode)

@@ -74,7 +74,11 @@ def workspace() -> Iterator[Path]:
 
 
 def supervise(
-    function: str, job: Event, folder: Path, limits: Limits, hear: Callable[[Event], None]
+    function: str,
+    job: Event,
+    folder: Path,
+    limits: Limits,
+    hear: Callable[[Event], None] = lambda event: None,
 ) -> Ending:
     """Call `function(job, tell)` in a worker. What it tells is passed to `hear`."""
     job_file, events_file, log_file = (folder / name for name in ("job", "events", "log"))

@@ -21,6 +21,7 @@ from hbench.folders import is_zip_with
 from hbench.runs.answers import as_ranking, checked_answer
 from hbench.runs.models import Fitted
 from hbench.runs.plugins import Plugin
+from hbench.runs.state import NeedsTrust
 from hbench.serving.calibration import Calibration
 from hbench.taxonomy import Taxonomy
 from hbench.text.counts import Vocabulary, count_terms
@@ -77,9 +78,11 @@ class Model:
             with redirect_stdout(sys.stderr):
                 classes = {} if plugin.bundled else plugin.registry("classifiers")
                 saved = Path(self._folder.name) / "model"
-                self._fitted = Fitted.load(plugin, classes.get(self.manifest.method), saved)
+                self._fitted = Fitted.load(plugin, classes.get(self.manifest.method), saved, trust)
         except UsageError:
             raise
+        except NeedsTrust:
+            raise _untrusted(path, "a learner or vectoriser that") from None
         except ImportError as error:
             raise UsageError(f"{path} needs a plugin that is not installed: {error}.") from None
         except OSError as error:
@@ -125,8 +128,12 @@ def _manifest(path: str | os.PathLike[str], fields: dict[str, Any], trust: bool)
         raise UsageError(f"{path} was written by a newer hbench. Upgrade to open it.")
     manifest = Manifest(**fields)
     if not (trust or Plugin(**manifest.plugin).bundled):
-        raise UsageError(
-            f"{path} holds {manifest.method!r}, which is not bundled with hbench, so loading it "
-            "can run any code. Pass --trust if you know where it came from."
-        )
+        raise _untrusted(path, f"{manifest.method!r}, which")
     return manifest
+
+
+def _untrusted(path: str | os.PathLike[str], holding: str) -> UsageError:
+    return UsageError(
+        f"{path} holds {holding} is not bundled with hbench, so loading it can run any code. "
+        "Pass --trust if you know where it came from."
+    )

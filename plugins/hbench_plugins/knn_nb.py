@@ -37,12 +37,9 @@ class KnnNaiveBayes:
         self.weigh, vectors, labels = kernels.weighted_examples(task)
         self.index = kernels.Index.of(vectors, self.effort)
         self.commonest = kernels.commonest(labels)
-        # A top category is its own parent. Each final -1 maps padding to padding.
         tree = task.taxonomy
-        self.parents = np.append(
-            tree.ancestor(range(len(tree)), np.maximum(tree.depths - 1, 1)), -1
-        )
-        self.labels = np.append(labels, -1).astype(np.int32)
+        self.parents = kernels.groups_above(tree)
+        self.labels = np.append(labels, -1).astype(np.int32)  # Maps padding to padding.
 
         def distributions(nodes: np.ndarray, share: float) -> csr_matrix:
             sums = kernels.sum_rows(kernels.membership(nodes, len(tree)), vectors)

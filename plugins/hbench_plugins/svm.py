@@ -32,16 +32,13 @@ class Svm:
     def fit(self, task: hbench.Task) -> None:
         self.weigh, vectors, labels = kernels.weighted_examples(task)
         self.candidates = kernels.Shortlist.fit(vectors, labels)
-        nodes = np.arange(len(task.taxonomy))
-        # A top category is its own group. The final -1 maps padding to padding.
-        parents = task.taxonomy.parents
-        self.group = np.append(np.where(parents < 0, nodes, parents), -1).astype(np.int32)
+        self.group = kernels.groups_above(task.taxonomy)
 
         def train(labels: np.ndarray, rivals: np.ndarray | None) -> kernels.Linear:
             return kernels.train_svms(
                 vectors,
-                kernels.membership(labels, len(nodes)),
-                None if rivals is None else kernels.membership(rivals, len(nodes)),
+                kernels.membership(labels, len(task.taxonomy)),
+                None if rivals is None else kernels.membership(rivals, len(task.taxonomy)),
                 C=self.C,
                 balance=self.balance,
                 bias=self.bias,

@@ -33,9 +33,7 @@ class TwoLevelSvm:
             raise ValueError(f"level must be at least 1, not {self.level}")
         self.weigh, vectors, labels = kernels.weighted_examples(task)
         self.candidates = kernels.Shortlist.fit(vectors, labels)
-        tree = task.taxonomy
-        groups = tree.ancestor(range(len(tree)), np.clip(tree.depths - 1, 1, self.level))
-        self.group = np.append(groups, -1).astype(np.int32)  # Maps padding to padding.
+        self.group = kernels.groups_above(task.taxonomy, self.level)
         order = kernels.shuffled_epochs(len(labels), self.epochs, task.seed)
 
         def train(labels: np.ndarray, rivals: np.ndarray) -> kernels.Linear:

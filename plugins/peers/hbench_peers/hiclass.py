@@ -1,25 +1,44 @@
+from dataclasses import dataclass
+from typing import Literal
+
 import numpy as np
 
 import hbench
 
 
+@dataclass
 class HiClass:
-    """HiClass's local classifier per parent node, with LinearSVC, over sublinear TF-IDF."""
+    """HiClass's local classifiers over sublinear TF-IDF.
+
+    Its `lcn` and `lcl` ask for probabilities, so they need LogisticRegression.
+    """
+
+    strategy: Literal["lcpn", "lcn", "lcl"] = "lcpn"
+    learner: Literal["LinearSVC", "LogisticRegression"] = "LinearSVC"
 
     citation = "Miranda, Köhnecke and Renard, HiClass, JMLR 2023."
 
     def fit(self, task: hbench.Task) -> None:
-        from hiclass import LocalClassifierPerParentNode
+        import hiclass
         from sklearn.feature_extraction.text import TfidfTransformer
+        from sklearn.linear_model import LogisticRegression
         from sklearn.svm import LinearSVC
 
         self.weighting = TfidfTransformer(sublinear_tf=True)
         vectors = self.weighting.fit_transform(task.documents.counts)
         routes = task.taxonomy.paths[task.labels]
-        learner = LinearSVC(random_state=task.seed)
-        self.model = LocalClassifierPerParentNode(learner, n_jobs=task.threads)
+        learner = LinearSVC if self.learner == "LinearSVC" else LogisticRegression
+        passed = np.unique(routes[routes >= 0])
+        strategy, self.n_models = {
+            "lcpn": (
+                hiclass.LocalClassifierPerParentNode,
+                len(np.unique(task.taxonomy.parents[passed])),
+            ),
+            "lcn": (hiclass.LocalClassifierPerNode, len(passed)),
+            "lcl": (hiclass.LocalClassifierPerLevel, routes.shape[1]),
+        }[self.strategy]
+        self.model = strategy(learner(random_state=task.seed), n_jobs=task.threads)
         self.model.fit(vectors, np.where(routes >= 0, routes.astype(str), ""))
-        self.n_models = len(np.unique(task.taxonomy.parents[routes[routes >= 0]]))
 
     def predict(self, documents: hbench.Documents) -> np.ndarray:
         routes = self.model.predict(self.weighting.transform(documents.counts))

@@ -1,0 +1,55 @@
+"""What the bundled plugins offer, remembered so that a command need not import them to ask."""
+
+import json
+import os
+import sys
+from contextlib import suppress
+from hashlib import sha256
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from hbench.data.files import replacing
+from hbench.errors import UsageError
+from hbench.folders import cache_folder
+from hbench.runs.plugins import Plugin
+from hbench.runs.provenance import processor
+
+Offers = list[dict[str, Any]]
+
+
+def recall_surveys(plugins: list[Plugin]) -> dict[Plugin, Offers]:
+    found: dict[Plugin, Offers] = {}
+    state = _state() if plugins else None
+    for plugin in plugins:
+        with suppress(OSError, ValueError):
+            then, offers = json.loads(_file(plugin).read_bytes())
+            found |= {plugin: offers} if then == state else {}
+    return found
+
+
+def remember_surveys(surveys: dict[Plugin, Offers]) -> None:
+    state = _state() if surveys else None
+    for plugin, offers in surveys.items():
+        with suppress(OSError, UsageError):
+            _file(plugin).parent.mkdir(parents=True, exist_ok=True)
+            with replacing(_file(plugin)) as file:
+                json.dump([state, offers], file)
+
+
+def _file(plugin: Plugin) -> Path:
+    environment = sha256(os.fsencode(sys.prefix)).hexdigest()[:16]
+    return cache_folder() / "surveys" / environment / f"{plugin.target}.json"
+
+
+def _state() -> str:
+    """It covers numba's cache too: a survey also compiles the kernels, which no run should."""
+    specs = filter(None, map(find_spec, ("hbench", "hbench_plugins")))
+    packages = [Path(folder) for spec in specs for folder in spec.submodule_search_locations or ()]
+    sources = sorted(file for package in packages for file in package.rglob("*.py"))
+    numba_cache = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder() / "numba")
+    compiled = sorted([*packages[0].glob("kernels/*/*.nbi"), *numba_cache.glob("kernels_*/*.nbi")])
+    stamps = [(file, (stat := file.stat()).st_mtime_ns, stat.st_size) for file in sources]
+    facts = stamps, compiled, sys.version, version("numba"), processor()
+    return sha256(repr(facts).encode()).hexdigest()

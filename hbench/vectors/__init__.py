@@ -1,0 +1,1 @@
+"""Vectorisers as methods use them: found by name, cached, and charged for."""

@@ -1,0 +1,94 @@
+"""Any scikit-learn classifier as a learner."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial, wraps
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+
+import hbench
+from hbench_plugins.strategies.learners.heads import Heads
+from hbench_plugins.strategies.learners.linear import MARGIN_SHARPNESS
+from hbench_plugins.strategies.tree import Course, Lesson
+
+_LEAST_CHANCE = 1e-6
+
+
+def from_import_path(path: str) -> Callable[..., "EstimatorLearner"]:
+    """A constructor that takes the classifier's own parameters."""
+    try:
+        classifier = resolve_name(path)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise hbench.UsageError(f"It cannot be imported: {error}.") from None
+    if not all(hasattr(classifier, name) for name in ("fit", "predict", "get_params")):
+        raise hbench.UsageError("It is not the class of a scikit-learn classifier.")
+
+    @wraps(classifier, assigned=(), updated=())
+    def construct(**settings: Any) -> EstimatorLearner:
+        return EstimatorLearner(classifier(**settings))
+
+    return construct
+
+
+@dataclass(frozen=True)
+class EstimatorLearner:
+    estimator: Any
+
+    def fit(self, vectors: hbench.Vectors, course: Course, task: hbench.Task) -> Heads:
+        return Heads.fit(partial(self._train, seed=task.seed), vectors, course, task)
+
+    def _train(self, vectors: hbench.Vectors, lesson: Lesson, seed: int) -> "EstimatorHead":
+        """A document with a right output at several levels is shown once for each."""
+        from sklearn.base import clone
+
+        rows, outputs = lesson.right.nonzero()
+        estimator, given = clone(self.estimator), self.estimator.get_params()
+        if given.get("random_state", 0) is None:
+            estimator.set_params(random_state=seed)
+        if given.get("n_neighbors", 0) > len(rows):
+            estimator.set_params(n_neighbors=len(rows))
+        try:
+            return EstimatorHead(estimator.fit(vectors[rows], outputs), lesson.parents)
+        except TypeError as error:
+            if "dense data is required" not in str(error):
+                raise
+        terms = np.unique(vectors.indices)  # type: ignore[union-attr]
+        estimator.fit(_dense(vectors[rows], terms), outputs)
+        return EstimatorHead(estimator, lesson.parents, terms)
+
+
+@dataclass(frozen=True)
+class EstimatorHead:
+    estimator: Any
+    parents: np.ndarray
+    terms: np.ndarray | None = None
+    """The columns that it was shown, if it takes only dense arrays."""
+
+    def logits(self, vectors: hbench.Vectors) -> np.ndarray:
+        """A node is at least as likely as any below it, which a flat classifier cannot know."""
+        logits = np.asfortranarray(self._own_logits(vectors))
+        for output in np.flatnonzero(self.parents >= 0)[::-1]:
+            above = logits[:, self.parents[output]]
+            np.maximum(above, logits[:, output], out=above)
+        return logits
+
+    def _own_logits(self, vectors: hbench.Vectors) -> np.ndarray:
+        model = self.estimator
+        vectors = vectors if self.terms is None else _dense(vectors, self.terms)
+        if hasattr(model, "decision_function"):
+            margins = np.asarray(model.decision_function(vectors), float)
+            margins = margins[:, None] * [-0.5, 0.5] if margins.ndim == 1 else margins
+            if margins.shape[1] != len(model.classes_):
+                raise ValueError("the learner must give one score for each class")
+            return margins * (1 if hasattr(model, "predict_proba") else MARGIN_SHARPNESS)
+        if hasattr(model, "predict_proba"):
+            chances = model.predict_proba(vectors)
+        else:
+            chances = model.predict(vectors)[:, None] == model.classes_
+        return np.asarray(np.log(chances + _LEAST_CHANCE))
+
+
+def _dense(vectors: Any, terms: np.ndarray) -> np.ndarray:
+    return np.asarray(vectors[:, terms].toarray())

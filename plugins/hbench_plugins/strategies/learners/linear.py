@@ -1,0 +1,141 @@
+"""The default learner, on hbench's own solvers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_matrix, diags, vstack
+
+import hbench
+from hbench import kernels
+from hbench_plugins.strategies.tree import Course
+
+MARGIN_SHARPNESS = 4.0
+"""Turns an SVM's margins into logits."""
+
+_AFFORDABLE_RIVALRY = 64
+
+
+@dataclass(frozen=True)
+class LinearLearner:
+    """One-vs-rest linear SVMs; under `global`, a hierarchical multi-class SVM.
+
+    A model with very many negatives for each positive is shown only the hard ones: the documents
+    that have the branch on the way to one of the `shortlist` classes that they most resemble.
+    Without a tree to descend, answers are sought among those classes too. None is exact, and slow.
+    Embeddings are centred and scaled to unit length, and their weights are not pruned.
+    """
+
+    C: float = 1.0
+    balance: float = 0.5
+    bias: float = -1.0
+    bias_freedom: float = 0.3
+    epochs: int = 5
+    prune: float = 0.05
+    shortlist: int | None = 24
+
+    def fit(self, vectors: hbench.Vectors, course: Course, task: hbench.Task) -> "LinearModel":
+        centre = vectors.mean(axis=0) if isinstance(vectors, np.ndarray) else None
+        vectors, prune = _standard(vectors, centre), self.prune if centre is None else 0
+        direct, crowded = course.joint or course.tree.is_flat, self._crowded(course)
+        candidates = rivals = None
+        if direct or crowded.any():
+            candidates = kernels.Shortlist.fit(_searchable(vectors), course.labels)
+            rivals = candidates(_searchable(vectors), self.shortlist)
+        if course.joint:
+            assert rivals is not None
+            order = kernels.shuffled_epochs(len(rivals), self.epochs, task.seed)
+            routes = course.tree.descent.routes
+            weights = kernels.train_crammer_singer(
+                vectors, course.labels, rivals, order, C=self.C, prune=prune / 5, routes=routes
+            )
+        else:
+            pools, pool_of = course.pools, course.pool_of
+            if rivals is not None and crowded.any():
+                pool_of = np.where(crowded, pools.shape[0] + np.arange(len(crowded)), pool_of)
+                pools = vstack([pools, _hard_negatives(course, crowded, rivals)], format="csr")
+            asked = (course.model_of >= 0) & course.tree.contested()
+            weights = kernels.train_svms(
+                vectors,
+                _rows(course.members, asked),
+                pools,
+                pool_of,
+                C=self.C,
+                balance=self.balance,
+                bias=self.bias,
+                bias_freedom=self.bias_freedom,
+                epochs=self.epochs,
+                prune=prune,
+                seed=task.seed,
+                progress=task.progress,
+            )
+        return LinearModel(weights, centre, candidates if direct else None, self.shortlist)
+
+    def _crowded(self, course: Course) -> np.ndarray:
+        """Whether each branch's model has too many negatives to look at them all."""
+        model = course.model_of + 1
+        shown = np.bincount(model, np.diff(course.pools.indptr)[course.pool_of])
+        right = np.bincount(model, np.diff(course.members.indptr))
+        crowded = (shown > _AFFORDABLE_RIVALRY * right)[model] & (model > 0)
+        return crowded & (self.shortlist is not None)
+
+
+@dataclass(frozen=True)
+class LinearModel:
+    weights: kernels.Linear
+    centre: np.ndarray | None
+    candidates: kernels.Shortlist | None
+    """Set where classes compete directly, by the sum of their routes' scores."""
+    shortlist: int | None
+
+    def scores(
+        self, vectors: hbench.Vectors, branches: np.ndarray, documents: np.ndarray
+    ) -> np.ndarray:
+        vectors = _standard(vectors, self.centre)
+        return MARGIN_SHARPNESS * self.weights.scores(vectors, branches, documents)
+
+    def rank(self, vectors: hbench.Vectors, routes: np.ndarray) -> hbench.Ranking:
+        candidates, size = self.candidates, self.shortlist
+        assert candidates
+
+        def rank_batch(batch: hbench.Vectors) -> hbench.Ranking:
+            nodes = candidates(_searchable(batch), size)
+            steps = np.where(nodes[:, :, None] < 0, -1, routes[nodes])
+            scores = self.weights.scores(batch, steps.reshape(len(nodes), -1))
+            return kernels.best(nodes, scores.reshape(steps.shape).sum(axis=2), kernels.RANKED)
+
+        width = (size or len(candidates.classes)) * routes.shape[1]
+        return kernels.in_batches(_standard(vectors, self.centre), width, rank_batch)
+
+
+def _standard(vectors: hbench.Vectors, centre: np.ndarray | None) -> hbench.Vectors:
+    return vectors if centre is None else kernels.unit_rows(vectors - centre)
+
+
+def _searchable(vectors: hbench.Vectors) -> hbench.Vectors:
+    """An inverted index takes no negative values, which a hashing vectoriser gives."""
+    signed = not isinstance(vectors, np.ndarray) and vectors.data.min(initial=0) < 0
+    return abs(vectors) if signed else vectors
+
+
+def _rows(matrix: csr_matrix, kept: np.ndarray) -> csr_matrix:
+    """The other rows emptied."""
+    return diags(kept, dtype=np.float32, format="csr") @ matrix
+
+
+def _hard_negatives(course: Course, crowded: np.ndarray, rivals: np.ndarray) -> csr_matrix:
+    """For each crowded branch, the documents of its pool whose rivals lie under it.
+
+    Its siblings' documents are added where they are few enough.
+    """
+    routes = course.tree.descent.routes
+    steps = np.where(np.append(crowded, False)[routes], routes, -1)
+    under = kernels.membership(steps, len(crowded))
+    near = under @ kernels.membership(rivals, len(routes))
+    pools = np.repeat(course.pool_of, np.diff(near.indptr))
+    if near.nnz and np.diff(course.pools.indptr)[pools].min() < len(rivals):
+        near.data = np.asarray(course.pools[pools, near.indices]).ravel()
+        near.eliminate_zeros()
+    sizes, parents = np.diff(course.members.indptr), course.tree.parents
+    few = crowded & (sizes[parents] <= _AFFORDABLE_RIVALRY * sizes)
+    above = kernels.membership(np.where(few, parents, -1), len(few)).T.tocsr()
+    return near + above @ course.members

@@ -1,0 +1,1 @@
+"""The bundled vectorisers, one module for each family."""
