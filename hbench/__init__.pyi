@@ -11,11 +11,19 @@ from .api.datasets import export_dataset as export_dataset
 from .api.datasets import fetch_dataset as fetch_dataset
 from .api.datasets import list_datasets as list_datasets
 from .api.datasets import remove_dataset as remove_dataset
+from .api.inspection import compare as compare
+from .api.inspection import show as show
+from .api.overview import pivot as pivot
+from .api.overview import summary as summary
 from .api.prediction import predict as predict
+from .api.publishing import plot as plot
+from .api.publishing import report as report
+from .api.removal import remove as remove
 from .api.scaling import scale as scale
 from .api.scoring import score as score
 from .api.submission import submit as submit
 from .api.training import train as train
+from .api.tuning import tune as tune
 from .authoring.checks import CHECKS as CHECKS
 from .authoring.from_sklearn import from_sklearn as from_sklearn
 from .authoring.to_sklearn import Estimator as Estimator
@@ -28,6 +36,7 @@ from .contract import Task as Task
 from .contract import Vectors as Vectors
 from .data.tables.layout import Table as Table
 from .errors import RunFailed as RunFailed
+from .errors import Unfinished as Unfinished
 from .errors import UsageError as UsageError
 from .hooks import hookimpl as hookimpl
 from .metrics import evaluate as evaluate

@@ -14,6 +14,11 @@ Watcher = Callable[[str, float, float | None], None]
 """Hears a stage's name, how much of it is done, and the total if that is known."""
 
 
+def judged_by(sort: str) -> str:
+    """The metric that a board's intervals and marks are about."""
+    return "accuracy" if sort in COSTS else sort
+
+
 @dataclass(frozen=True, eq=False)
 class Benchmark:
     """What is needed to score predictions. Runs compare only under one fingerprint."""
@@ -76,6 +81,11 @@ class Run:
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
 
+    @property
+    def seconds(self) -> float | None:
+        """Fit plus predict."""
+        return self.fit.seconds + self.predict.seconds if self.fit and self.predict else None
+
     def figure(self, key: str) -> float | None:
         """A metric, or one of COSTS."""
         if key not in COSTS or not (self.fit and self.predict):
@@ -106,13 +116,24 @@ class Row:
     """The newest run for each seed."""
     comparable_costs: bool
     """False if measured on another processor or thread count than the board's."""
+    interval: tuple[float, float] | None = None
+    """At 95%. This and the next three are about the metric that the board is judged by."""
+    spread: float | None = None
+    """The standard deviation over seeds."""
+    tied: bool | None = None
+    """Whether this is the leader, or a paired test cannot tell it from the leader."""
+    frontier: bool | None = None
+    """Whether no other row is as good in score, time and memory, and better in one."""
+    test_runs: int | None = None
+    """How often the method has been scored on this test split, with any parameters."""
 
     def as_dict(self) -> dict[str, Any]:
+        marks = "comparable_costs", "interval", "spread", "tied", "frontier", "test_runs"
         return {
             "rank": self.rank,
             **self.run.as_dict(),
             "seeds": [run.seed for run in self.runs],
-            "comparable_costs": self.comparable_costs,
+            **{name: getattr(self, name) for name in marks},
         }
 
 
@@ -138,6 +159,12 @@ class Board(Sequence[Row]):
     rows: tuple[Row, ...]
     notes: tuple[str, ...]
     published: tuple[Published, ...]
+    history: bool = False
+    """Whether each row is one run, newest first and unranked."""
+
+    @property
+    def judged_by(self) -> str:
+        return judged_by(self.sort)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from math import log
 from statistics import linear_regression
 
+from hbench.analysis.ranking import grouped, row_key
 from hbench.records import Growth, Run
 
 _FIGURES = {
@@ -14,13 +15,18 @@ _FIGURES = {
 }
 
 
-def growth(runs: Sequence[Run], all_classes: int) -> Growth:
+def growths(runs: Sequence[Run], all_classes: int) -> tuple[Growth, ...]:
+    """For each method and its parameters."""
+    return tuple(_growth(each, all_classes) for each in grouped(runs, row_key))
+
+
+def _growth(runs: Sequence[Run], all_classes: int) -> Growth:
     """From one method's runs. Each exponent is the slope of log cost on log classes."""
     scored = [run for run in runs if run.status == "ok"]
     sizes = [run.classes or all_classes for run in scored]
     costs = {name: [figure(run) for run in scored] for name, figure in _FIGURES.items()}
     exponents = {
-        name: linear_regression(list(map(log, sizes)), list(map(log, values))).slope
+        name: linear_regression(list(map(log, sizes)), [log(max(v, 1e-9)) for v in values]).slope
         for name, values in costs.items()
         if len(set(sizes)) > 1
     }

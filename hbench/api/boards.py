@@ -1,39 +1,58 @@
 """Reading a leaderboard."""
 
 import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from rich.console import Console
-
-from hbench.analysis.ranking import check_sort_key, rank_runs, with_reference
+from hbench.analysis.marks import marked
+from hbench.analysis.ranking import check_sort_key, list_runs, rank_runs
+from hbench.api.shelf import Shelf
 from hbench.api.sources import (
     DEFAULT_DATASET,
     DatasetName,
+    as_table,
     check_classes,
     check_split,
     find_problem,
+    listed,
 )
 from hbench.data.sources import path_name
 from hbench.errors import UsageError, suggestion
 from hbench.published import all_results, scores_for
-from hbench.records import Board, Published
-from hbench.store.database import Database, Location
-from hbench.store.queries import BoardSummary, list_boards, load_runs
-from hbench.store.reference import reference_board
+from hbench.records import Board, Published, Run
+from hbench.store.database import Database
+from hbench.store.location import Location
+from hbench.store.queries import BoardSummary
+from hbench.views.board import board_view
 from hbench.views.plain import data_label
-from hbench.views.terminal import BoardTable
+from hbench.views.terminal import printing
 
 _SHORT_FINGERPRINT = 8
 
 
-class PrintableBoard(Board):
-    """Shows as its table in a notebook or at the prompt."""
+@dataclass(frozen=True)
+class Filter:
+    """Methods by name or shell pattern, and budgets. A row without costs meets no budget."""
 
-    def __repr__(self) -> str:
-        console = Console(color_system=None, force_jupyter=False)
-        with console.capture() as capture:
-            console.print(BoardTable(self))
-        return capture.get().rstrip()
+    methods: Sequence[str] = ()
+    max_seconds: float | None = None
+    max_memory: float | None = None
+
+    def __post_init__(self) -> None:
+        for option, limit in {"seconds": self.max_seconds, "memory": self.max_memory}.items():
+            if limit is not None and not limit > 0:
+                raise UsageError(f"--max-{option} must be above 0, not {limit:g}.")
+
+    def __call__(self, run: Run) -> bool:
+        budgets = (run.seconds, self.max_seconds), (run.figure("peak_mb"), self.max_memory)
+        named = any(run.method == each or fnmatchcase(run.method, each) for each in self.methods)
+        return (named or not self.methods) and all(
+            limit is None or (cost is not None and cost <= limit) for cost, limit in budgets
+        )
 
 
 def board(
@@ -42,22 +61,37 @@ def board(
     split: str = "test",
     classes: int | None = None,
     sort: str = "accuracy",
+    methods: str | Sequence[str] = (),
+    max_seconds: float | None = None,
+    max_memory: float | None = None,
+    history: bool = False,
     fingerprint: str | None = None,
     reference: bool = True,
     db: Location = None,
 ) -> Board:
     """The ranked rows for a data set: a path as it is now, or a name as it was last run.
 
-    `fingerprint`, or the start of one, chooses another version of the data. `reference` adds the
-    rows that ship with hbench for the same data.
+    `methods`, `max_seconds` (fit plus predict) and `max_memory` (MB) narrow the field. `history`
+    lists every run instead. `fingerprint`, or the start of one, chooses another version of the
+    data. `reference` adds the rows that ship with hbench for the same data.
     """
+    check_sort_key(sort)
+    shelf, keep = Shelf(db, reference), Filter(listed(methods), max_seconds, max_memory)
+    blank = locate(shelf, dataset, split, classes, fingerprint)
+    return printing(filled(shelf, blank, sort, keep, history), board_view)
+
+
+def locate(
+    shelf: Shelf,
+    dataset: DatasetName,
+    split: str = "test",
+    classes: int | None = None,
+    fingerprint: str | None = None,
+) -> Board:
+    """Which board is meant, without its rows."""
     check_split(split)
     check_classes(classes)
-    check_sort_key(sort)
-    database = Database(db)
-    own = list_boards(database)
-    boards = own + (list_boards(reference_board()) if reference else [])
-    notes = []
+    boards, notes = shelf.boards, []
     if fingerprint:
         name, split, classes, fingerprint, *_ = _by_fingerprint(boards, fingerprint, dataset)
     else:
@@ -68,24 +102,50 @@ def board(
             notes.append(
                 "The data has changed since these runs, or they read it with other options."
             )
-
     stored = next((each for each in boards if each.fingerprint == fingerprint), None)
-    history = load_runs(database, stored.fingerprint) if stored else []
-    if stored and reference:
-        history = with_reference(history, load_runs(reference_board(), stored.fingerprint))
-    rows = rank_runs(history, sort)
     published = scores_for(stored.standard, split) if stored and not classes else []
     notes += [
         f"{each.runs} other run{'s' * (each.runs > 1)} used different data under this name, so "
         f"cannot be ranked here: see --fingerprint {each.fingerprint[:_SHORT_FINGERPRINT]}."
-        for each in own
+        for each in shelf.own_boards
         if each[:3] == (name, split, classes) and each.fingerprint != fingerprint
     ]
-    if not rows:
-        notes.insert(0, _nothing_here(database, own, name))
-    return PrintableBoard(
-        name, split, classes, fingerprint, sort, tuple(rows), tuple(notes), tuple(published)
-    )
+    if not stored:
+        notes.insert(0, _nothing_here(shelf.database, shelf.own_boards, name))
+    return Board(name, split, classes, fingerprint, "accuracy", (), tuple(notes), tuple(published))
+
+
+def locate_stored(shelf: Shelf, *where: Any) -> Board:
+    """As `locate`, for a command that can do nothing without runs."""
+    if not (found := locate(shelf, *where)).fingerprint:
+        raise UsageError(found.notes[0])
+    return found
+
+
+def filled(
+    shelf: Shelf,
+    blank: Board,
+    sort: str = "accuracy",
+    keep: Filter | None = None,
+    history: bool = False,
+) -> Board:
+    blank, keep = replace(blank, sort=sort, history=history), keep or Filter()
+    if not blank.fingerprint:
+        return blank
+    runs, metric = shelf.history(blank.fingerprint), blank.judged_by
+    if history:
+        rows = list_runs(runs, keep)
+    else:
+        rows = marked(rank_runs(runs, sort, keep), metric, partial(shelf.samples, metric=metric))
+    if blank.split == "test":
+        counts = shelf.test_runs(blank.fingerprint)
+        rows = [
+            replace(r, test_runs=counts[r.run.source == "reference", r.run.method]) for r in rows
+        ]
+    known = {run.method for run in runs}
+    hints = "".join(suggestion(each, known) for each in keep.methods if each not in known)
+    notes = blank.notes if rows else (f"No row passes these filters.{hints}", *blank.notes)
+    return replace(blank, rows=tuple(shelf.with_logs(rows)), notes=notes)
 
 
 def published_results() -> list[Published]:
@@ -95,15 +155,16 @@ def published_results() -> list[Published]:
 
 def _identify(dataset: DatasetName, split: str, classes: int | None) -> tuple[str, str | None]:
     """The name that its runs have and, for data at hand, its present fingerprint."""
-    is_path = isinstance(dataset, str | os.PathLike)
-    if is_path and not Path(dataset).expanduser().exists():
-        return os.fspath(dataset), None
+    source = as_table(dataset).source
+    is_path = isinstance(source, str | os.PathLike)
+    if is_path and not Path(source).expanduser().exists():
+        return os.fspath(source), None
     try:
         problem = find_problem(dataset, split, classes)
     except UsageError:
         if not is_path:
             raise
-        return path_name(Path(dataset).expanduser()), None  # It may need options to be read.
+        return path_name(Path(source).expanduser()), None  # It may need options to be read.
     return problem.name, problem.benchmark.fingerprint
 
 

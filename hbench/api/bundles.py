@@ -9,13 +9,15 @@ from typing import NamedTuple
 from hbench.analysis.ranking import rank_runs
 from hbench.api.datasets import list_datasets
 from hbench.api.sources import DatasetName, find_problem, listed
-from hbench.data.files import replacing
+from hbench.data.cache import cached_problem
 from hbench.errors import UsageError, suggestion
+from hbench.folders import replacing
 from hbench.metrics import evaluate
 from hbench.records import Benchmark, Outcome, Run
 from hbench.store import queries
 from hbench.store.bundles import is_bundle, read_bundle, write_bundle
-from hbench.store.database import Database, Location
+from hbench.store.database import Database
+from hbench.store.location import Location
 from hbench.store.reference import reference_board
 
 
@@ -54,18 +56,25 @@ def export_runs(
 
     chosen = [run for name in listed(runs) for run in named(str(name))] or current
     by_id = dict(sorted({run.id or 0: run for run in chosen}.items()))
-    outcomes = [Outcome(run, queries.load_predictions(database, n)) for n, run in by_id.items()]
+    predictions = queries.load_predictions(database, [run.uuid for run in by_id.values()])
+    # They are loaded without their logs, which hold whatever a plugin printed, documents too.
+    outcomes = [Outcome(run, predictions[run.uuid]) for run in by_id.values()]
     with replacing(path, "wb") as file:
         write_bundle(file, outcomes)
     return list(by_id.values())
 
 
 def import_runs(
-    bundle: str | os.PathLike[str], *, datasets: DatasetName = (), db: Location = None
+    bundle: str | os.PathLike[str],
+    *,
+    datasets: DatasetName = (),
+    own: bool = False,
+    db: Location = None,
 ) -> Imported:
     """Score a bundle's predictions against this side's own data and store them: all, or none.
 
-    `datasets` are needed only for data that has no name here and no run on the board.
+    `datasets` are needed only for data that has never been used here. `own` takes the runs as
+    local ones, with their logs, which suits a bundle that was saved when the board was down.
     """
     database, path = Database(db), Path(bundle).expanduser()
     benchmarks: dict[str, Benchmark] = {}
@@ -75,12 +84,13 @@ def import_runs(
             benchmarks[run.fingerprint] = _benchmark(run, listed(datasets), database)
         benchmark = benchmarks[run.fingerprint]
         try:
-            assert nodes is not None
-            metrics = evaluate(benchmark.taxonomy, benchmark.truth, nodes)
+            metrics = {} if nodes is None else evaluate(benchmark.taxonomy, benchmark.truth, nodes)
         except ValueError as error:
             raise UsageError(f"{path} is damaged: in the run of {run.method!r}, {error}.") from None
         run = replace(run, split=benchmark.split, classes=benchmark.classes, metrics=metrics)
-        scored.append((benchmark, Outcome(replace(run, source="imported", log=""), nodes)))
+        if not (own and run.source == "local"):
+            run = replace(run, source="imported", log="")
+        scored.append((benchmark, Outcome(run, nodes)))
     added = queries.add_runs(database, scored)
     return Imported(added, len(scored) - len(added))
 
@@ -89,6 +99,8 @@ def _benchmark(run: Run, datasets: list[DatasetName], database: Database) -> Ben
     for board in (database, reference_board()):
         if any(each.fingerprint == run.fingerprint for each in queries.list_boards(board)):
             return queries.load_benchmark(board, run.fingerprint)
+    if not datasets and (cached := cached_problem(run.dataset, run.fingerprint)):
+        return cached.benchmark
     # A name from the bundle is never taken for a path.
     for dataset in datasets or [name for name in list_datasets() if name == run.dataset]:
         benchmark = find_problem(dataset, run.split, run.classes).benchmark

@@ -5,17 +5,57 @@ from itertools import product
 from math import inf
 from typing import Any
 
+from hbench.api.sources import DatasetName, bare_names, check_classes, find_source
+from hbench.data.cache import load_problem
 from hbench.data.problem import Problem
 from hbench.errors import UsageError
+from hbench.runs.catalog import Catalog
 from hbench.runs.provenance import anonymous_params, usable_cores
-from hbench.runs.runner import Trial
 from hbench.runs.settings import Setting
 from hbench.runs.supervisor import Limits
-from hbench.views.plain import method_label
+from hbench.runs.trials import Trial
+from hbench.views.plain import data_label, method_label
+from hbench.views.progress import Reporter
 
 _MAX_SEED = 2**32 - 1
 _MAX_THREADS = 1024
 _IMPORT_GRACE_SECONDS = 20
+
+
+def load_catalog(
+    methods: list[str],
+    datasets: list[DatasetName],
+    import_seconds: float,
+    reporter: Reporter,
+    everything: bool = False,
+) -> Catalog:
+    with reporter.working("Loading plugins (the first time, also compiling them)"):
+        catalog = Catalog(methods + bare_names(datasets), import_seconds, everything)
+    for name in methods:
+        catalog.methods(name)
+    for warning in catalog.warnings():
+        reporter.warn(warning)
+    return catalog
+
+
+def load_problems(
+    dataset: DatasetName,
+    splits: Sequence[str],
+    sizes: Sequence[int | None],
+    catalog: Catalog,
+    reporter: Reporter,
+) -> list[Problem]:
+    """For each split and number of classes. The loaded data is let go before any run."""
+    for size in sizes:
+        check_classes(size)
+    with reporter.working("Reading the data"):
+        source = find_source(dataset, catalog)
+        problems = [load_problem(source, split, size) for split in splits for size in sizes]
+    reporter.note(problems[0].name, problems[0].note)
+    for problem in problems:
+        for finding in problem.findings:
+            reporter.warn(f"{data_label(problem.name, problem.benchmark.classes)}: {finding}")
+    return problems
 
 
 def grid_points(

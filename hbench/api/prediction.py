@@ -8,8 +8,8 @@ from itertools import chain, islice
 from pathlib import Path
 
 from hbench.api.sources import DatasetName, as_table
-from hbench.data.files import replacing
 from hbench.errors import UsageError
+from hbench.folders import replacing
 from hbench.serving.inputs import open_input
 from hbench.serving.model import Model
 from hbench.views.predictions import FORMATS, write_predictions

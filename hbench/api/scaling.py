@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
-from hbench.analysis.growth import growth
+from hbench.analysis.growth import growths
 from hbench.api.sources import DEFAULT_DATASET, DatasetName, find_problem
 from hbench.api.submission import MethodName, submit
 from hbench.published import costs_for
-from hbench.records import Run, Scaling
+from hbench.records import Scaling
+from hbench.views.scaling import scaling_view
+from hbench.views.terminal import printing
 
 SIZES = (100, 1_000, 10_000)
 
@@ -25,8 +27,6 @@ def scale(
     whole = find_problem(dataset, split)
     total = int((whole.benchmark.training_sizes > 0).sum())
     sizes = [*(size for size in SIZES if size < total), None]
-    by_setting: dict[str, list[Run]] = {}
-    for run in submit(*methods, dataset=dataset, split=split, classes=sizes, **options):
-        by_setting.setdefault(f"{run.method} {run.params}", []).append(run)
-    growths = tuple(growth(runs, total) for runs in by_setting.values())
-    return Scaling(whole.name, total, growths, tuple(costs_for(whole.benchmark.standard)))
+    runs = submit(*methods, dataset=dataset, split=split, classes=sizes, **options)
+    published = tuple(costs_for(whole.benchmark.standard))
+    return printing(Scaling(whole.name, total, growths(runs, total), published), scaling_view)

@@ -9,8 +9,9 @@ from hbench.data.predictions import read_predictions
 from hbench.errors import UsageError
 from hbench.metrics import Metrics, evaluate
 from hbench.records import Outcome
-from hbench.runs.runner import new_run
-from hbench.store.database import Database, Location
+from hbench.runs.trials import new_run
+from hbench.store.database import Database
+from hbench.store.location import Location
 from hbench.store.queries import add_runs
 
 

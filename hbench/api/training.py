@@ -16,9 +16,10 @@ from hbench.metrics import Metrics, evaluate
 from hbench.runs.answers import as_ranking
 from hbench.runs.catalog import Catalog
 from hbench.runs.provenance import anonymous_params
-from hbench.runs.runner import MODEL_FOLDER, Trial, load_answer, run_phases
+from hbench.runs.runner import MODEL_FOLDER, Assignment, load_answer, run_phases
 from hbench.runs.settings import one_setting
 from hbench.runs.supervisor import Limits, workspace
+from hbench.runs.trials import in_split_order
 from hbench.serving.calibration import Calibration
 from hbench.serving.model import Manifest, is_model, write_model
 from hbench.views.progress import Reporter
@@ -64,11 +65,11 @@ def train(
     with workspace() as folder:
         prepare(source.name, replace(loaded, splits=splits), "validation", None, folder)
         problem = Problem.open(source.name, folder)
-        [trial] = trials_of([setting], problem, seeds)
+        trial = trials_of([setting], problem, seeds)[0].assignment
         with workspace() as scratch:
             inputs = {"fit": folder / TASK_FILE, "predict": folder / QUESTIONS_FILE}
             _run(trial, limits, scratch, inputs, reporter, "Calibrating")
-            answer = load_answer(scratch, problem)
+            answer = in_split_order(load_answer(scratch), problem)
         taxonomy, truth = problem.benchmark.taxonomy, problem.benchmark.truth
         ranking = as_ranking(answer)
         vocabulary = prepare_task(loaded, everything, folder / TASK_FILE)
@@ -98,7 +99,7 @@ def _check_output(path: Path) -> None:
 
 
 def _run(
-    trial: Trial,
+    trial: Assignment,
     limits: Limits,
     folder: Path,
     inputs: dict[str, Path],

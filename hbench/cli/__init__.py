@@ -5,20 +5,37 @@ from typing import Annotated
 
 import typer
 
-from hbench.cli import authoring, boards, bundles, datasets, models, scaling, scoring, submission
+from hbench.cli import (
+    authoring,
+    boards,
+    bundles,
+    datasets,
+    models,
+    publishing,
+    runs,
+    scaling,
+    scoring,
+    submission,
+    tuning,
+)
 from hbench.errors import RunFailed, UsageError
 from hbench.views.plain import printable
 
 app = typer.Typer(
     help="Compare hierarchical text classifiers on accuracy, time and memory.",
     no_args_is_help=True,
-    add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(submission.submit)
 app.command()(boards.board)
+app.command()(boards.summary)
+app.command()(runs.show)
+app.command()(runs.compare)
+app.command()(publishing.plot)
+app.command()(publishing.report)
+app.command()(tuning.tune)
 app.command()(scoring.score)
 app.command()(scaling.scale)
 app.command()(models.train)
@@ -28,6 +45,7 @@ app.command()(authoring.new)
 app.command()(authoring.check)
 app.command()(bundles.export)
 app.command("import")(bundles.import_bundle)
+app.command()(runs.remove)
 app.add_typer(datasets.app, name="datasets")
 
 

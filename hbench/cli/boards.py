@@ -1,27 +1,33 @@
 import sys
-from enum import StrEnum
-from typing import Annotated
+from dataclasses import asdict
+from typing import Annotated, Any
 
 import typer
 
 import hbench
 from hbench.cli import options
-
-
-class Format(StrEnum):
-    table = "table"
-    json = "json"
-    csv = "csv"
-    markdown = "markdown"
-    latex = "latex"
+from hbench.cli.output import Format, FormatOption, print_as
+from hbench.errors import UsageError
+from hbench.views.plain import printable
 
 
 def board(
     dataset: options.DatasetOption = "icd10",
     split: options.SplitOption = options.Split.test,
     classes: options.ClassesOption = None,
-    sort: Annotated[str, typer.Option(metavar="METRIC", help="A metric or a cost.")] = "accuracy",
-    output: Annotated[Format, typer.Option("--format", help="How to print it.")] = Format.table,
+    sort: options.SortOption = "accuracy",
+    output: FormatOption = Format.table,
+    method: options.MethodFilter = None,
+    max_seconds: options.SecondsFilter = None,
+    max_memory: options.MemoryFilter = None,
+    history: Annotated[bool, typer.Option("--history", help="List every run, unranked.")] = False,
+    pivot: Annotated[
+        str | None, typer.Option(metavar="KEY", help="Lay out a grid with this parameter across.")
+    ] = None,
+    cell: Annotated[
+        list[str] | None,
+        typer.Option(metavar="METRIC", help="For --pivot. [default: macro_f1_mean and h_f]"),
+    ] = None,
     fingerprint: Annotated[
         str | None,
         typer.Option(metavar="HEX", help="Show the runs on another version of the data."),
@@ -33,31 +39,89 @@ def board(
     db: options.DatabaseOption = None,
 ) -> None:
     """Show the leaderboard of a data set."""
-    from rich.console import Console
-
-    from hbench.views.formats import WRITERS, published_as
-    from hbench.views.plain import printable
-    from hbench.views.terminal import BoardTable, published_view
-
+    if (pivot and history) or (cell and not pivot):
+        raise UsageError("--cell goes with --pivot, and --pivot does not go with --history.")
+    choices: dict[str, Any] = {
+        "split": split.value,
+        "classes": classes,
+        "sort": sort,
+        "methods": method or (),
+        "max_seconds": max_seconds,
+        "max_memory": max_memory,
+        "fingerprint": fingerprint,
+        "reference": reference,
+        "db": db,
+    }
     if published:
-        tables = hbench.published_results()
-        if output is Format.table:
-            Console().print(*(part for table in tables for part in published_view(table)), sep="\n")
-        else:
-            print(published_as(output, tables), end="")
-        return
-    found = hbench.board(
-        dataset,
+        _print_published(output)
+    elif pivot:
+        _print_pivot(
+            hbench.pivot(pivot, dataset, **choices | ({"metrics": cell} if cell else {})), output
+        )
+    else:
+        _print_board(hbench.board(dataset, history=history, **choices), output)
+
+
+def summary(
+    dataset: options.DatasetsOption = None,
+    split: options.SplitOption = options.Split.test,
+    sort: options.MetricOption = "accuracy",
+    output: FormatOption = Format.table,
+    method: options.MethodFilter = None,
+    max_seconds: options.SecondsFilter = None,
+    max_memory: options.MemoryFilter = None,
+    reference: options.ReferenceOption = True,
+    db: options.DatabaseOption = None,
+) -> None:
+    """Show each method's mean rank across data sets, and the best results."""
+    from hbench.views.overview import summary_sheets
+
+    found = hbench.summary(
+        dataset or (),
         split=split.value,
-        classes=classes,
         sort=sort,
-        fingerprint=fingerprint,
+        methods=method or (),
+        max_seconds=max_seconds,
+        max_memory=max_memory,
         reference=reference,
         db=db,
     )
-    if output is Format.table:
-        Console().print(BoardTable(found))
-        return
-    print(WRITERS[output](found), end="")
-    for note in found.notes:
+    print_as(output, found, lambda: summary_sheets(found), found.as_dict, found.as_records)
+
+
+def _print_board(found: Any, output: Format) -> None:
+    from hbench.views.board import board_sheets
+    from hbench.views.formats import BOARD_FIELDS, board_records
+
+    print_as(
+        output,
+        found,
+        sheets=lambda: board_sheets(found),
+        value=lambda: [row.as_dict() for row in found],
+        records=lambda: board_records(found),
+        fields=BOARD_FIELDS,
+    )
+    for note in found.notes if output is not Format.table else ():
         print(printable(note), file=sys.stderr)
+
+
+def _print_pivot(found: Any, output: Format) -> None:
+    from hbench.views.overview import pivot_sheets
+
+    print_as(output, found, lambda: pivot_sheets(found), found.as_records, found.as_records)
+
+
+def _print_published(output: Format) -> None:
+    from hbench.views.formats import published_records
+    from hbench.views.sheets import published_sheet
+    from hbench.views.terminal import sheet_view, spaced
+
+    tables = hbench.published_results()
+    sheets = list(map(published_sheet, tables))
+    print_as(
+        output,
+        spaced(map(sheet_view, sheets)),
+        sheets=lambda: sheets,
+        value=lambda: list(map(asdict, tables)),
+        records=lambda: published_records(tables),
+    )

@@ -32,11 +32,17 @@ def import_bundle(
         list[str] | None,
         typer.Option("--dataset", "-d", metavar="D", help="The runs' data, if the board lacks it."),
     ] = None,
+    own: Annotated[
+        bool, typer.Option("--own", help="They are your own runs: do not mark them as imported.")
+    ] = False,
     db: options.DatabaseOption = None,
 ) -> None:
     """Score a bundle's predictions again and add its runs to the board."""
-    added, known = hbench.import_runs(bundle, datasets=list(map(read, dataset or [])), db=db)
+    added, known = hbench.import_runs(
+        bundle, datasets=list(map(read, dataset or [])), own=own, db=db
+    )
     for run in added:
         label = f"{method_label(run.method, run.params)} on {run.dataset}"
-        print(printable(f"{run.id}: {label}, accuracy {run.metrics['accuracy']:.3f}"))
+        result = f"accuracy {run.metrics['accuracy']:.3f}" if run.metrics else run.status
+        print(printable(f"{run.id}: {label}, {result}"))
     print(f"Imported {len(added)}; {known} already on the board.")

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from hbench.cli import completion
 from hbench.errors import UsageError
 
 
@@ -17,7 +18,45 @@ class Split(StrEnum):
 
 DATASET_HELP = "A registered name, a table, a folder of tables or an LSHTC task folder."
 
-DatasetOption = Annotated[str, typer.Option("--dataset", "-d", metavar="D", help=DATASET_HELP)]
+
+def dataset_option(text: str) -> Any:
+    return typer.Option(
+        "--dataset", "-d", metavar="D", help=text, autocompletion=completion.datasets
+    )
+
+
+def _metric_option(text: str) -> Any:
+    return typer.Option(metavar="METRIC", help=text, autocompletion=completion.metrics)
+
+
+DatasetOption = Annotated[str, dataset_option(DATASET_HELP)]
+DatasetsOption = Annotated[list[str] | None, dataset_option("[default: all that were run]")]
+SortOption = Annotated[str, _metric_option("A metric or a cost.")]
+MetricOption = Annotated[str, _metric_option("The metric to judge by.")]
+MethodFilter = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--method",
+        "-m",
+        metavar="NAME",
+        help="Only these; * matches anything.",
+        autocompletion=completion.methods,
+    ),
+]
+SecondsFilter = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Only rows this quick to fit and predict.")
+]
+MemoryFilter = Annotated[
+    float | None, typer.Option(metavar="MB", help="Only rows within this peak.")
+]
+RepeatsOption = Annotated[int, typer.Option(metavar="N", help="How many seeds to run.")]
+JobsOption = Annotated[
+    int, typer.Option("--jobs", "-j", metavar="N", help="Runs at once, which divide the cores.")
+]
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Send the runs to a Dask cluster.")
+]
+ResumeOption = Annotated[bool, typer.Option("--resume", help="Skip the runs that the board has.")]
 SplitOption = Annotated[Split, typer.Option(help="The split that is scored.")]
 ClassesOption = Annotated[
     int | None, typer.Option(metavar="N", help="A subset of N classes, as a board of its own.")
@@ -27,7 +66,9 @@ ParamOption = Annotated[
     typer.Option("--param", "-p", metavar="KEY=VALUE", help="A parameter: JSON, or else text."),
 ]
 SeedOption = Annotated[int, typer.Option(metavar="N", help="The first seed.")]
-ThreadsOption = Annotated[int | None, typer.Option(metavar="N", help="[default: every core]")]
+ThreadsOption = Annotated[
+    int | None, typer.Option(metavar="N", help="[default: the cores of a job; 1 on a cluster]")
+]
 TimeoutOption = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="For a run's fit plus predict.")
 ]
@@ -35,9 +76,16 @@ MemoryOption = Annotated[
     float | None, typer.Option(metavar="MB", help="[default: 90% of what is free]")
 ]
 MethodsArgument = Annotated[
-    list[str] | None, typer.Argument(metavar="METHOD...", help="Registered names, or .py files.")
+    list[str] | None,
+    typer.Argument(
+        metavar="METHOD...",
+        help="Registered names, or .py files.",
+        autocompletion=completion.methods,
+    ),
 ]
-MethodArgument = Annotated[str, typer.Argument(help="A registered name, or a .py file.")]
+MethodArgument = Annotated[
+    str, typer.Argument(help="A registered name, or a .py file.", autocompletion=completion.methods)
+]
 ReferenceOption = Annotated[bool, typer.Option(help="Show the rows that ship with hbench.")]
 AllOption = Annotated[bool, typer.Option("--all", help="Every method that suits the data.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]

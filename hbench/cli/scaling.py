@@ -1,10 +1,9 @@
-import json
 from dataclasses import asdict
 
 import typer
 
 import hbench
-from hbench.cli import options
+from hbench.cli import options, output
 from hbench.cli.tables import Reader, reads_tables
 
 
@@ -20,14 +19,13 @@ def scale(
     threads: options.ThreadsOption = None,
     timeout: options.TimeoutOption = None,
     memory: options.MemoryOption = None,
+    jobs: options.JobsOption = 1,
+    scheduler: options.SchedulerOption = None,
+    resume: options.ResumeOption = False,
     db: options.DatabaseOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """Show how time and memory grow from 100 classes to all."""
-    from rich.console import Console
-
-    from hbench.views.scaling import ScalingView
-
     scaling = hbench.scale(
         methods or [],
         all_methods=all_methods,
@@ -38,11 +36,14 @@ def scale(
         threads=threads,
         timeout=timeout,
         memory=memory,
+        jobs=jobs,
+        scheduler=scheduler,
+        resume=resume,
         db=db,
     )
     if as_json:
-        print(json.dumps([asdict(growth) for growth in scaling.growths], indent=2))
+        output.print_json([asdict(growth) for growth in scaling.growths])
     else:
-        Console().print("", ScalingView(scaling))
+        output.show("", scaling)
     if any(run.status != "ok" for growth in scaling.growths for run in growth.runs):
         raise typer.Exit(1)

@@ -1,11 +1,15 @@
-import json
-from typing import Annotated
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import hbench
-from hbench.cli import options
+from hbench.cli import options, output
 from hbench.cli.tables import Reader, reads_tables
+from hbench.errors import Unfinished
+
+if TYPE_CHECKING:
+    from hbench.records import Run
 
 
 @reads_tables()
@@ -15,16 +19,14 @@ def submit(
     all_methods: options.AllOption = False,
     dataset: Annotated[
         list[str] | None,
-        typer.Option(
-            "--dataset", "-d", metavar="D", help=f"{options.DATASET_HELP} [default: icd10]"
-        ),
+        options.dataset_option(f"{options.DATASET_HELP} [default: icd10]"),
     ] = None,
     param: options.ParamOption = None,
     grid: Annotated[
         list[str] | None, typer.Option(metavar="KEY=A,B", help="Run every combination.")
     ] = None,
     seed: options.SeedOption = 0,
-    repeats: Annotated[int, typer.Option(metavar="N", help="How many seeds to run.")] = 1,
+    repeats: options.RepeatsOption = 1,
     split: Annotated[
         options.Split | None, typer.Option(help="[default: test, or validation with --grid]")
     ] = None,
@@ -32,35 +34,48 @@ def submit(
     threads: options.ThreadsOption = None,
     timeout: options.TimeoutOption = None,
     memory: options.MemoryOption = None,
+    jobs: options.JobsOption = 1,
+    scheduler: options.SchedulerOption = None,
+    resume: options.ResumeOption = False,
     reference: options.ReferenceOption = True,
     db: options.DatabaseOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """Run methods, store their scores and show the board."""
-    from rich.console import Console
-
-    from hbench.views.terminal import BoardTable
-
-    runs = hbench.submit(
-        methods or [],
-        all_methods=all_methods,
-        dataset=list(map(read, dataset or ["icd10"])),
-        params=options.assignments("--param", param, options.one_value),
-        grid=options.assignments("--grid", grid, options.several_values),
-        seed=seed,
-        repeats=repeats,
-        split=split and split.value,
-        classes=classes,
-        threads=threads,
-        timeout=timeout,
-        memory=memory,
-        db=db,
-    )
+    try:
+        runs = hbench.submit(
+            methods or [],
+            all_methods=all_methods,
+            dataset=list(map(read, dataset or ["icd10"])),
+            params=options.assignments("--param", param, options.one_value),
+            grid=options.assignments("--grid", grid, options.several_values),
+            seed=seed,
+            repeats=repeats,
+            split=split and split.value,
+            classes=classes,
+            threads=threads,
+            timeout=timeout,
+            memory=memory,
+            jobs=jobs,
+            scheduler=scheduler,
+            resume=resume,
+            db=db,
+        )
+    except Unfinished as error:
+        if as_json:
+            output.print_json([run.as_dict() for run in error.runs])
+        raise
     if as_json:
-        print(json.dumps([run.as_dict() for run in runs], indent=2))
+        output.print_json([run.as_dict() for run in runs])
     else:
-        for fingerprint, name in {run.fingerprint: run.dataset for run in runs}.items():
-            board = hbench.board(name, fingerprint=fingerprint, reference=reference, db=db)
-            Console().print("", BoardTable(board, new={run.id for run in runs}))
+        show_boards(runs, reference=reference, db=db)
     if any(run.status != "ok" for run in runs):
         raise typer.Exit(1)
+
+
+def show_boards(runs: Sequence["Run"], **choices: Any) -> None:
+    from hbench.views.board import board_view
+
+    for fingerprint, name in {run.fingerprint: run.dataset for run in runs}.items():
+        board = hbench.board(name, fingerprint=fingerprint, **choices)
+        output.show("", board_view(board, new={run.id for run in runs}))

@@ -5,7 +5,9 @@ import tempfile
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
+from zipfile import BadZipFile
 
+from hbench.data.archive import load_parts
 from hbench.data.problem import ANSWERS_FILE, QUESTIONS_FILE, TASK_FILE, Problem
 from hbench.data.sources import Source, hash_files
 from hbench.errors import UsageError
@@ -30,6 +32,15 @@ def load_problem(source: Source, split: str, classes: int | None = None) -> Prob
             mend = "Set HBENCH_CACHE to a folder with room that you can write to."
             raise UsageError(f"Cannot write the cache: {error}. {mend}") from None
     return Problem.open(source.name, folder)
+
+
+def cached_problem(name: str, fingerprint: str) -> Problem | None:
+    """Data that has been used on this machine, wherever it was read from."""
+    for answers in cache_folder().glob(f"problems/*/{ANSWERS_FILE}"):
+        with suppress(OSError, BadZipFile, ValueError, KeyError):
+            if load_parts(answers)["fingerprint"] == fingerprint and _is_whole(answers.parent):
+                return Problem.open(name, answers.parent)
+    return None
 
 
 def _build(source: Source, split: str, classes: int | None, folder: Path) -> None:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import IO
 
 from hbench.contract import Dataset, Documents, Split
-from hbench.data.files import replacing
 from hbench.errors import UsageError
+from hbench.folders import replacing
 from hbench.taxonomy import Taxonomy
 
 

@@ -1,13 +1,12 @@
-"""Reading a user's file as text, and writing one without risk to what was there."""
+"""Reading a user's file as text."""
 
 import gzip
 import os
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import chardet
 
@@ -38,24 +37,6 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
         raise UsageError(f"{path} is not text in {encoding}: {error}. Pass --encoding.") from None
     except (OSError, EOFError, zlib.error) as error:
         raise UsageError(f"Cannot read {path}: {getattr(error, 'strerror', 0) or error}.") from None
-
-
-@contextmanager
-def replacing(path: Path, mode: str = "w") -> Iterator[IO[Any]]:
-    """A file that takes the place of `path` only once it is whole."""
-    special = path.exists() and not path.is_file()  # Such as /dev/null, which must stay.
-    draft = path if special else path.with_name(f".{path.name}.{os.getpid()}.part")
-    options: dict[str, Any] = {} if "b" in mode else {"encoding": "utf-8", "newline": ""}
-    try:
-        with draft.open(mode, **options) as file:
-            yield file
-        if not special:
-            draft.replace(path)
-    except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
-    finally:
-        if not special and draft.exists():
-            draft.unlink()
 
 
 def bad_line(path: Path | str, line: int, cause: str) -> UsageError:

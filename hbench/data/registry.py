@@ -6,10 +6,9 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from hbench.data.files import replacing
 from hbench.data.tables.layout import Table
 from hbench.errors import UsageError
-from hbench.folders import home_folder
+from hbench.folders import home_folder, replacing
 
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 

@@ -33,6 +33,10 @@ class Plugin:
     def bundled(self) -> bool:
         return self.package == "hbench"
 
+    @property
+    def file(self) -> Path | None:
+        return Path(self.target) if self.package is None else None
+
     def module(self) -> ModuleType:
         if self.package is None:
             return _import_file(Path(self.target))

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
-from importlib.metadata import Distribution, distributions, version
+from importlib.metadata import Distribution, PackageNotFoundError, distributions, version
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +25,14 @@ _SECRET_NAME = re.compile(r"(^|_)(password|passwd|secret|api_?key)$|(hf|auth|acc
 _GENERIC_NAMES = {"root", "user", "admin", "runner", "localhost", "node", "test"}
 
 
-def usable_cores() -> int:
+def core_ids() -> list[int]:
     if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return psutil.cpu_count() or 1
+        return sorted(os.sched_getaffinity(0))
+    return list(range(psutil.cpu_count() or 1))
+
+
+def usable_cores() -> int:
+    return len(core_ids())
 
 
 @cache
@@ -45,9 +49,23 @@ def processor() -> str:
 def library_versions(modules: Iterable[str]) -> dict[str, str]:
     """Of Python, hbench and the distributions that provide these top-level modules."""
     loaded = {name for name in modules if not name.startswith("_")}
-    used = {dist.name: dist.version for dist, provided in _distributions() if provided & loaded}
-    versions = {"python": platform.python_version(), "hbench": version("hbench")}
-    return versions | dict(sorted(used.items()))
+    used = dict(_name_and_version(dist) for dist, provided in _distributions() if provided & loaded)
+    return installed_versions(["python", "hbench"]) | dict(sorted(used.items()))
+
+
+def installed_versions(libraries: Iterable[str]) -> dict[str, str]:
+    """Of those that are installed, with Python counted as one."""
+    found = {}
+    for name in libraries:
+        with suppress(PackageNotFoundError):
+            found[name] = platform.python_version() if name == "python" else version(name)
+    return found
+
+
+@cache
+def _name_and_version(distribution: Distribution) -> tuple[str, str]:
+    metadata = distribution.metadata
+    return metadata["Name"], metadata["Version"]
 
 
 @cache

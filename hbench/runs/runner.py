@@ -1,18 +1,19 @@
-"""One run: fit in a worker, predict in another, then score."""
+"""One run on this machine: fit in a worker, and predict in another. It never sees the truth."""
 
+import errno
+import os
+import shutil
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
-from uuid import uuid4
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hbench.contract import Ranking
-from hbench.data.problem import QUESTIONS_FILE, TASK_FILE, Problem
-from hbench.metrics import RANKING_DEPTH, evaluate
-from hbench.records import Cost, Outcome, Run, Watcher
+from hbench.data.problem import QUESTIONS_FILE, TASK_FILE
+from hbench.records import Cost, Watcher
 from hbench.runs import provenance
 from hbench.runs.answers import Answer
 from hbench.runs.catalog import Offer
@@ -20,56 +21,71 @@ from hbench.runs.parameters import divided
 from hbench.runs.supervisor import Ending, Event, Limits, supervise, workspace
 
 MODEL_FOLDER = "model"
+INPUTS = {"fit": TASK_FILE, "predict": QUESTIONS_FILE}
 _ANSWER_FILE = "answer.npz"
 _ERROR_CHARACTERS = 1000
+_FULL_DISK_BYTES = 2**16
 
 
 @dataclass(frozen=True)
-class Trial:
-    """A run that is yet to be made."""
-
+class Assignment:
     method: Offer
     params: dict[str, Any]
-    problem: Problem
     seed: int
+    nodes: int
 
 
-def run_trial(trial: Trial, limits: Limits, watch: Watcher) -> Outcome:
-    """A plugin's failure is a result like any other, not an exception."""
-    benchmark = trial.problem.benchmark
+class Attempt(NamedTuple):
+    fields: dict[str, Any]
+    """Those of a `Run` that do not depend on the data."""
+    answer: Answer | None
+
+
+class Stopped(Exception):
+    """The run was called off."""
+
+
+def attempt(
+    assignment: Assignment, data: Path, limits: Limits, watch: Watcher, stop: Callable[[], bool]
+) -> Attempt:
+    """On the `INPUTS` in the folder `data`. A plugin's failure is a result, not an exception."""
     with workspace() as folder:
-        files = trial.problem.folder
-        inputs = {"fit": files / TASK_FILE, "predict": files / QUESTIONS_FILE}
-        endings = run_phases(trial, limits, watch, folder, inputs)
-        run = _record(trial, limits, endings)
-        if run.status != "ok":
-            return Outcome(run, None)
-        answer = load_answer(folder, trial.problem)
-    predictions = answer.nodes[:, :RANKING_DEPTH] if isinstance(answer, Ranking) else answer
-    metrics = evaluate(benchmark.taxonomy, benchmark.truth, predictions)
-    return Outcome(replace(run, metrics=metrics), predictions)
+        inputs = {phase: data / name for phase, name in INPUTS.items()}
+        fields = record(
+            assignment, limits, run_phases(assignment, limits, watch, folder, inputs, stop)
+        )
+        if fields["status"] == "ok":
+            return Attempt(fields, load_answer(folder))
+        if shutil.disk_usage(folder).free < _FULL_DISK_BYTES:  # That is no fault of the plugin's.
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder.parent))
+    return Attempt(fields, None)
 
 
-def load_answer(folder: Path, problem: Problem) -> Answer:
-    """What predict returned, back in the split's order."""
+def load_answer(folder: Path) -> Answer:
     with np.load(folder / _ANSWER_FILE) as saved:
-        arrays = [array[np.argsort(problem.shuffle)] for array in saved.values()]
+        arrays = list(saved.values())
     return Ranking(*arrays) if len(arrays) == 2 else arrays[0]
 
 
 def run_phases(
-    trial: Trial, limits: Limits, watch: Watcher, folder: Path, inputs: dict[str, Path]
+    assignment: Assignment,
+    limits: Limits,
+    watch: Watcher,
+    folder: Path,
+    inputs: dict[str, Path],
+    stop: Callable[[], bool] = lambda: False,
 ) -> dict[str, Ending]:
     """Each phase in `inputs` on its file, until one fails."""
-    params, text_options = divided(trial.method.signature, trial.params)
+    method = assignment.method
+    params, text_options = divided(method.signature, assignment.params)
     job = {
-        "plugin": asdict(trial.method.plugin),
-        "method": trial.method.name,
+        "plugin": asdict(method.plugin),
+        "method": method.name,
         "params": params,
         "text_options": text_options,
-        "seed": trial.seed,
+        "seed": assignment.seed,
         "threads": limits.threads,
-        "nodes": len(trial.problem.benchmark.taxonomy),
+        "nodes": assignment.nodes,
         "model": str(folder / MODEL_FOLDER),
         "output": str(folder / _ANSWER_FILE),
     }
@@ -77,6 +93,8 @@ def run_phases(
     def hear(phase: str, event: Event) -> None:
         if event["event"] == "progress":
             watch(phase, event["done"], event["total"])
+        if stop():
+            raise Stopped
 
     endings = {}
     for phase, file in inputs.items():
@@ -90,44 +108,32 @@ def run_phases(
     return endings
 
 
-def new_run(problem: Problem, **fields: Any) -> Run:
-    return Run(
-        uuid=str(uuid4()),
-        created=datetime.now(UTC).isoformat(timespec="seconds"),
-        dataset=problem.name,
-        split=problem.benchmark.split,
-        classes=problem.benchmark.classes,
-        fingerprint=problem.benchmark.fingerprint,
-        **fields,
-    )
-
-
-def _record(trial: Trial, limits: Limits, endings: dict[str, Ending]) -> Run:
+def record(assignment: Assignment, limits: Limits, endings: dict[str, Ending]) -> dict[str, Any]:
+    method, params = assignment.method, assignment.params
     last_phase, last = list(endings.items())[-1]
     costs = {
         phase: Cost(**ending.result["cost"] | {"peak_mb": ending.peak_mb})
         for phase, ending in endings.items()
         if ending.status == "ok"
     }
-    error = last.error and provenance.anonymous(f"{last_phase}: {last.error}", trial.params)
-    modules = (name for ending in endings.values() for name in ending.result.get("modules", ()))
-    accelerators = {ending.result.get("accelerator") for ending in endings.values()}
-    return new_run(
-        trial.problem,
-        method=trial.method.name,
-        params=provenance.anonymous_params(trial.params),
-        seed=trial.seed,
-        status=last.status,
-        error=error and error[:_ERROR_CHARACTERS],
-        fit=costs.get("fit"),
-        predict=costs.get("predict"),
-        model_bytes=endings["fit"].result.get("model_bytes"),
-        models=endings["fit"].result.get("models"),
-        package=trial.method.plugin.package,
-        version=trial.method.plugin.version,
-        source_hash=trial.method.source_hash,
-        threads=limits.threads,
-        processor=" + ".join([provenance.processor(), *sorted(filter(None, accelerators))]),
-        libraries=provenance.library_versions(modules),
-        log=provenance.anonymous("".join(ending.log for ending in endings.values()), trial.params),
-    )
+    error = last.error and provenance.anonymous(f"{last_phase}: {last.error}", params)
+    results = [ending.result for ending in endings.values()]
+    accelerators = sorted(set(filter(None, (result.get("accelerator") for result in results))))
+    modules = (name for result in results for name in result.get("modules", ()))
+    return {
+        "method": method.name,
+        "params": provenance.anonymous_params(params),
+        "seed": assignment.seed,
+        "status": last.status,
+        "error": error and error[:_ERROR_CHARACTERS],
+        **costs,
+        "model_bytes": results[0].get("model_bytes"),
+        "models": results[0].get("models"),
+        "package": method.plugin.package,
+        "version": method.plugin.version,
+        "source_hash": method.source_hash,
+        "threads": limits.threads,
+        "processor": " + ".join([provenance.processor(), *accelerators]),
+        "libraries": provenance.library_versions(modules),
+        "log": provenance.anonymous("".join(ending.log for ending in endings.values()), params),
+    }

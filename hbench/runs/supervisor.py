@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from math import inf
 from pathlib import Path
@@ -33,7 +33,7 @@ _THREAD_VARIABLES = (
     "RAYON_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
 )
-_DEFAULT_MEMORY_SHARE = 0.9
+DEFAULT_MEMORY_SHARE = 0.9
 _SAMPLE_SECONDS = 0.02
 _LOG_BYTES = 20_000
 
@@ -46,6 +46,8 @@ class Limits:
     import_seconds: float = 300
     memory_mb: float | None = None
     """None for most of what the machine has free."""
+    cores: tuple[int, ...] = ()
+    """The processors that it is held to, where the system allows; none for any."""
 
 
 @dataclass
@@ -80,7 +82,10 @@ def supervise(
     limits: Limits,
     hear: Callable[[Event], None] = lambda event: None,
 ) -> Ending:
-    """Call `function(job, tell)` in a worker. What it tells is passed to `hear`."""
+    """Call `function(job, tell)` in a worker. What it tells is passed to `hear`.
+
+    So is a "tick" at each look at it, and an exception from `hear` stops the worker.
+    """
     job_file, events_file, log_file = (folder / name for name in ("job", "events", "log"))
     job_file.write_text(json.dumps(job | {"function": function, "events": str(events_file)}))
     family = Family(str(folder), strangers=set(psutil.pids()))
@@ -95,6 +100,9 @@ def supervise(
         )
         try:
             family.adopt(worker.pid)
+            if limits.cores:
+                with suppress(AttributeError, psutil.Error):
+                    psutil.Process(worker.pid).cpu_affinity(list(limits.cores))
             ending = _watch(worker, family, events, limits, hear)
         finally:
             worker.kill()
@@ -113,7 +121,7 @@ def _watch(
     hear: Callable[[Event], None],
 ) -> Ending:
     ending = Ending()
-    memory_mb = limits.memory_mb or _DEFAULT_MEMORY_SHARE * available_mb()
+    memory_mb = limits.memory_mb or DEFAULT_MEMORY_SHARE * available_mb()
     launched = time.monotonic()
     imported, measuring = None, False
     earlier: list[psutil.Process] = []
@@ -123,6 +131,7 @@ def _watch(
         # A newborn process may still share its parent's memory, which would then count twice.
         used_mb = total_mb([process for process in living if process in earlier])
         earlier, sampling_seconds, was_measuring = living, time.monotonic() - now, measuring
+        hear({"event": "tick"})
         for event in _new_events(events):
             hear(event)
             match event["event"]:
@@ -168,6 +177,8 @@ def _cause_of_death(exit_code: int) -> str:
 def _environment(folder: Path, threads: int) -> dict[str, str]:
     environment = os.environ | dict.fromkeys(_THREAD_VARIABLES, str(threads))
     environment |= {MARK_VARIABLE: str(folder), "TMPDIR": str(folder), "PYTHONHASHSEED": "0"}
+    for secret in ("HBENCH_DB", "PGPASSWORD"):  # A plugin's log is stored, and may be shared.
+        environment.pop(secret, None)
     environment["PYTHONIOENCODING"] = "utf-8:backslashreplace"
     if not os.access(Path(__file__).parent, os.W_OK):
         environment.setdefault("NUMBA_CACHE_DIR", str(cache_folder() / "numba"))

@@ -10,9 +10,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from hbench.data.files import replacing
 from hbench.errors import UsageError
-from hbench.folders import cache_folder
+from hbench.folders import cache_folder, replacing
 from hbench.runs.plugins import Plugin
 from hbench.runs.provenance import processor
 

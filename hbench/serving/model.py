@@ -15,9 +15,8 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 
 from hbench.contract import Documents
-from hbench.data.files import replacing
 from hbench.errors import UsageError
-from hbench.folders import is_zip_with
+from hbench.folders import is_zip_with, replacing
 from hbench.runs.answers import as_ranking, checked_answer
 from hbench.runs.models import Fitted
 from hbench.runs.plugins import Plugin

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hbench.metrics import first_choices
+
 
 def pack_array(array: np.ndarray) -> bytes:
     buffer = io.BytesIO()
@@ -17,6 +19,16 @@ def pack_array(array: np.ndarray) -> bytes:
 def unpack_array(blob: bytes) -> np.ndarray:
     array: np.ndarray = np.load(io.BytesIO(zlib.decompress(blob)))
     return array
+
+
+def pack_hits(truth: np.ndarray, predicted: np.ndarray) -> bytes:
+    return np.packbits(first_choices(predicted) == truth).tobytes()
+
+
+def unpack_hits(blobs: Sequence[bytes], documents: int) -> np.ndarray:
+    """A row for each blob."""
+    bits = np.frombuffer(b"".join(blobs), np.uint8).reshape(len(blobs), -1)
+    return np.unpackbits(bits, axis=1, count=documents).view(bool)
 
 
 def pack_names(names: Sequence[str]) -> bytes:

@@ -35,18 +35,22 @@ class _Version(msgspec.Struct):
 
 class _Index(_Version):
     entries: list[_Entry]
+    failures: list[Run] = []
 
 
 def write_bundle(file: IO[bytes], outcomes: Sequence[Outcome]) -> None:
-    entries = []
+    entries: list[object] = []
+    failures = []
     with ZipFile(file, "w", ZIP_DEFLATED) as archive:
-        for number, (run, nodes) in enumerate(outcomes):
-            assert nodes is not None
-            archive.writestr(f"{number}.i32", nodes.astype("<i4").tobytes())
-            # A log holds whatever the plugin printed, which may be documents.
-            fields = replace(run, id=None, log="").as_dict()
+        for run, nodes in outcomes:
+            fields = replace(run, id=None).as_dict()
+            if nodes is None:
+                failures.append(fields)
+                continue
+            archive.writestr(f"{len(entries)}.i32", nodes.astype("<i4").tobytes())
             entries.append({"run": fields, "places": nodes.shape[1] if nodes.ndim == 2 else 0})
-        archive.writestr(_INDEX, json.dumps({"format": FORMAT, "entries": entries}, indent=1))
+        index = {"format": FORMAT, "entries": entries, "failures": failures}
+        archive.writestr(_INDEX, json.dumps(index, indent=1))
 
 
 def is_bundle(path: Path) -> bool:
@@ -62,8 +66,11 @@ def read_bundle(path: Path) -> list[Outcome]:
             index = _member(archive, _INDEX)
             if msgspec.json.decode(index, type=_Version).format > FORMAT:
                 raise UsageError(f"{path} was written by a newer hbench. Upgrade to import it.")
-            entries = msgspec.json.decode(index, type=_Index).entries
-            return [_outcome(e, _member(archive, f"{n}.i32")) for n, e in enumerate(entries)]
+            whole = msgspec.json.decode(index, type=_Index)
+            scored = (
+                _outcome(e, _member(archive, f"{n}.i32")) for n, e in enumerate(whole.entries)
+            )
+            return [*scored, *(Outcome(_plausible(run, False), None) for run in whole.failures)]
     except UsageError:
         raise
     except OSError as error:
@@ -79,9 +86,13 @@ def _member(archive: ZipFile, name: str) -> bytes:
 
 
 def _outcome(entry: _Entry, content: bytes) -> Outcome:
-    run, nodes = entry.run, np.frombuffer(content, "<i4")
+    run, nodes = _plausible(entry.run, True), np.frombuffer(content, "<i4")
+    return Outcome(run, nodes.reshape(-1, entry.places) if entry.places else nodes)
+
+
+def _plausible(run: Run, scored: bool) -> Run:
     figures = [run.seed, run.threads, run.models or 0, run.model_bytes or 0]
     figures += [figure for cost in (run.fit, run.predict) if cost for figure in astuple(cost)]
-    if run.status != "ok" or not all(0 <= figure < _MAX_INTEGER for figure in figures):
+    if (run.status == "ok") != scored or not all(0 <= figure < _MAX_INTEGER for figure in figures):
         raise ValueError("a run has a status or a figure that no finished run can have")
-    return Outcome(run, nodes.reshape(-1, entry.places) if entry.places else nodes)
+    return run

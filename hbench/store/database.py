@@ -1,21 +1,25 @@
 """Opening a board's database safely, beside other processes that use it."""
 
-import os
+import sqlite3
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sa
 
-from hbench.errors import UsageError
+from hbench.errors import BoardUnavailable, UsageError
+from hbench.store.location import (
+    LOCK_WAIT_SECONDS,
+    Location,
+    board_url,
+    open_engine,
+    public_name,
+)
 from hbench.store.schema import REVISION, VERSION_TABLE
 
-Location = str | os.PathLike[str] | None
-
-DEFAULT_LOCATION = "leaderboard.db"
 MIGRATIONS = Path(__file__).parent / "migrations"
-_LOCK_WAIT_SECONDS = 300  # Long, because giving up would lose a finished run.
+_WRITERS_LOCK = int.from_bytes(b"hbench")
 _version = sa.table(VERSION_TABLE, sa.column("version_num"))
 
 
@@ -23,44 +27,39 @@ class Database:
     """A path or a SQLAlchemy URL; by default HBENCH_DB, or else ./leaderboard.db."""
 
     def __init__(self, location: Location = None) -> None:
-        text = os.fspath(location or os.environ.get("HBENCH_DB") or DEFAULT_LOCATION)
-        try:
-            path_url = sa.URL.create("sqlite", database=str(Path(text).expanduser()))
-            url = sa.make_url(text) if "://" in text else path_url
-            self._engine = sa.create_engine(url, poolclass=sa.NullPool)
-        except (sa.exc.ArgumentError, ValueError):
-            raise UsageError("The board's location is not a path or a SQLAlchemy URL.") from None
-        except ImportError as error:
-            raise UsageError(f"This kind of database needs a driver: {error}.") from None
-        self.name = url.render_as_string(hide_password=True)
-        self._file = None
-        if url.get_backend_name() == "sqlite":
-            self._file = Path(url.database or "")
-            self.name = str(self._file)
-            sa.event.listen(self._engine, "connect", _configure_sqlite)
+        url = board_url(location)
+        self._engine, self.name = open_engine(url), public_name(url)
+        self.file = Path(self.name) if url.get_backend_name() == "sqlite" else None
+        self._holds_a_board = False
+        self._stand_in: Database | None = None
 
     def is_blank(self) -> bool:
         """Whether there is no board here yet. Looking creates nothing."""
-        if self._file and not self._file.exists():
-            return True
-        with self._transaction("BEGIN") as connection:
-            return self._revision(connection) is None
+        if not self._holds_a_board and (not self.file or self.file.exists()):
+            with self._transaction(write=False) as connection:
+                self._holds_a_board = self._revision(connection) is not None
+        return not self._holds_a_board
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
-        with self._transaction("BEGIN") as connection:
+        """An older file is read through a migrated copy: it may be read-only, or another's."""
+        with self._transaction(write=False) as connection:
             if self._revision(connection) == REVISION:
                 yield connection
                 return
-        with self.writing() as connection:
+        if self.file and not self._stand_in:
+            self._scratch = tempfile.TemporaryDirectory(prefix="hbench-")
+            self._stand_in = Database(self._copy(Path(self._scratch.name) / "board.db"))
+        with (self._stand_in or self).writing() as connection:
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
         """One transaction, which first creates or migrates the board if need be."""
-        # After a plain BEGIN, a write fails without waiting if another process got there first.
-        with self._transaction("BEGIN IMMEDIATE") as connection:
-            if self._revision(connection) != REVISION:
+        with self._transaction(write=True) as connection:
+            if (revision := self._revision(connection)) != REVISION:
+                if revision and self.file:
+                    self._copy(self.file.with_name(f"{self.file.name}.{revision}.bak"))
                 _migrate(connection)
             yield connection
 
@@ -70,35 +69,43 @@ class Database:
             connection.execute(_version.update().values(version_num=REVISION))
 
     @contextmanager
-    def _transaction(self, sqlite_begin: str) -> Iterator[sa.Connection]:
+    def _transaction(self, write: bool) -> Iterator[sa.Connection]:
+        """Writers take turns from the start, so two never create the same table or benchmark."""
         try:
             with self._engine.begin() as connection:
-                if self._file:
-                    connection.exec_driver_sql(sqlite_begin)
+                if self.file:
+                    connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+                elif write and self._engine.name == "postgresql":
+                    connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s'")
+                    connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})")
                 yield connection
         except sa.exc.DBAPIError as error:
-            raise self._refusal(f"Cannot use the board {self.name}: {error.orig}.") from None
+            cause = str(error.orig).partition("\n")[0].rstrip(".")
+            raise BoardUnavailable(f"Cannot use the board {self.name}: {cause}.") from None
 
     def _revision(self, connection: sa.Connection) -> str | None:
         tables = sa.inspect(connection).get_table_names()
         if not tables:
             return None
-        if VERSION_TABLE not in tables:
-            raise self._refusal(f"{self.name} is a database, but not an hbench board.")
-        revision = str(connection.scalar(sa.select(_version)))
+        revision = connection.scalar(sa.select(_version)) if VERSION_TABLE in tables else None
+        if not (isinstance(revision, str) and len(revision) == len(REVISION) and revision > "0000"):
+            raise BoardUnavailable(f"{self.name} is a database, but not an hbench board.")
         if revision > REVISION:
             raise UsageError(f"{self.name} was written by a newer hbench. Upgrade to open it.")
         return revision
 
-    @staticmethod
-    def _refusal(cause: str) -> UsageError:
-        return UsageError(f"{cause} Name another with --db or HBENCH_DB.")
-
-
-def _configure_sqlite(connection: Any, _: Any) -> None:
-    connection.isolation_level = None  # hbench begins its own transactions.
-    connection.execute(f"PRAGMA busy_timeout = {_LOCK_WAIT_SECONDS * 1000}")
-    connection.execute("PRAGMA foreign_keys = ON")
+    def _copy(self, target: Path) -> Path:
+        """Through SQLite: to open and close the file any other way would drop its locks."""
+        try:
+            with (
+                closing(sqlite3.connect(self.name, timeout=LOCK_WAIT_SECONDS)) as source,
+                closing(sqlite3.connect(target)) as copy,
+            ):
+                source.backup(copy)
+        except sqlite3.Error as error:
+            cause = f"{self.name} needs migrating, and cannot first be copied to {target}: {error}."
+            raise BoardUnavailable(cause) from None
+        return target
 
 
 def _migrate(connection: sa.Connection) -> None:

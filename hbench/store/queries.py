@@ -1,17 +1,23 @@
 """Records in, records out."""
 
-from collections.abc import Iterable
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 import sqlalchemy as sa
 
 from hbench.records import Benchmark, Cost, Outcome, Run
 from hbench.store import blobs
 from hbench.store.database import Database
-from hbench.store.schema import benchmarks, predictions, runs
+from hbench.store.schema import benchmarks, hits, predictions, removals, runs
 from hbench.taxonomy import Taxonomy
+
+_NAMES_PER_QUERY = 900
 
 
 class BoardSummary(NamedTuple):
@@ -42,14 +48,15 @@ def add_runs(database: Database, results: Iterable[tuple[Benchmark, Outcome]]) -
             if nodes is not None:
                 packed = blobs.pack_array(nodes)
                 connection.execute(predictions.insert(), {"run_id": run_id, "nodes": packed})
+                bits = blobs.pack_hits(benchmark.truth, nodes)
+                connection.execute(hits.insert(), {"run_id": run_id, "bits": bits})
+            connection.execute(removals.delete().filter_by(uuid=run.uuid))
             added.append(replace(run, id=run_id))
     return added
 
 
 def list_boards(database: Database) -> list[BoardSummary]:
     """The most recently used first."""
-    if database.is_blank():
-        return []
     keys = (
         runs.c.dataset,
         benchmarks.c.split,
@@ -58,23 +65,82 @@ def list_boards(database: Database) -> list[BoardSummary]:
         benchmarks.c.standard,
     )
     query = sa.select(*keys, sa.func.count()).select_from(runs.join(benchmarks)).group_by(*keys)
-    with database.reading() as connection:
-        rows = connection.execute(query.order_by(sa.func.max(runs.c.id).desc()))
-        return [BoardSummary(*row) for row in rows]
+    return [
+        BoardSummary(*row) for row in _all(database, query.order_by(sa.func.max(runs.c.id).desc()))
+    ]
 
 
 def load_runs(database: Database, fingerprint: str) -> list[Run]:
-    """Oldest first."""
+    """Oldest first, and without their logs, which may be long."""
     if database.is_blank():
         return []
-    query = (
-        sa.select(runs, benchmarks.c.split, benchmarks.c.classes)
-        .join(benchmarks)
-        .order_by(runs.c.id)
-    )
+    # JSON is fetched as text: msgspec reads it several times as fast, and much of it repeats.
+    columns = [
+        sa.cast(column, sa.Text).label(column.name) if isinstance(column.type, sa.JSON) else column
+        for column in runs.c
+        if column is not runs.c.log
+    ]
+    query = sa.select(*columns, benchmarks.c.split, benchmarks.c.classes).join(benchmarks)
     with database.reading() as connection:
-        rows = connection.execute(query.where(runs.c.fingerprint == fingerprint)).mappings()
-        return [_run(dict(row)) for row in rows]
+        found = connection.execute(
+            query.where(runs.c.fingerprint == fingerprint).order_by(runs.c.id)
+        )
+        names, rows = list(found.keys()), found.all()
+    repeated, cost = cache(json.loads), msgspec.json.Decoder(Cost).decode
+    loaded = []
+    for row in rows:
+        fields = dict(zip(names, row, strict=True))
+        fields["metrics"] = msgspec.json.decode(fields["metrics"])
+        fields["fit"] = fields["fit"] and cost(fields["fit"])
+        fields["predict"] = fields["predict"] and cost(fields["predict"])
+        fields["params"] = dict(repeated(fields["params"]))
+        fields["libraries"] = dict(repeated(fields["libraries"]))
+        loaded.append(Run(**fields))
+    return loaded
+
+
+def load_logs(database: Database, uuids: Sequence[str]) -> dict[str, str]:
+    return _by_uuid(database, sa.select(runs.c.uuid, runs.c.log), uuids)
+
+
+def load_predictions(database: Database, uuids: Sequence[str]) -> dict[str, np.ndarray]:
+    query = sa.select(runs.c.uuid, predictions.c.nodes).join(predictions)
+    found = _by_uuid(database, query, uuids)
+    return {uuid: blobs.unpack_array(blob) for uuid, blob in found.items()}
+
+
+def load_hits(database: Database, fingerprint: str) -> dict[str, bytes]:
+    """By UUID, for `blobs.unpack_hits`."""
+    query = sa.select(runs.c.uuid, hits.c.bits).join(hits).where(runs.c.fingerprint == fingerprint)
+    return dict(_all(database, query))
+
+
+def count_removals(database: Database, fingerprint: str) -> Counter[str]:
+    """By method."""
+    query = sa.select(removals.c.method).filter_by(fingerprint=fingerprint)
+    return Counter(method for (method,) in _all(database, query))
+
+
+def locate_run(database: Database, name: str) -> str | None:
+    """The fingerprint of the run with this id or UUID."""
+    is_id = name.isascii() and name.isdecimal() and int(name[:12]) < 2**31
+    query = sa.select(runs.c.fingerprint).where(
+        runs.c.id == int(name) if is_id else runs.c.uuid == name
+    )
+    return next((fingerprint for (fingerprint,) in _all(database, query)), None)
+
+
+def remove_runs(database: Database, doomed: Sequence[Run]) -> None:
+    """All or none. A benchmark's truth and taxonomy go with its last run."""
+    with database.writing() as connection:
+        for run in doomed:
+            gone = connection.execute(runs.delete().filter_by(uuid=run.uuid)).rowcount
+            if gone and run.status == "ok":
+                connection.execute(
+                    removals.insert(), {c.name: getattr(run, c.name) for c in removals.c}
+                )
+        used = benchmarks.c.fingerprint.in_(sa.select(runs.c.fingerprint))
+        connection.execute(benchmarks.delete().where(~used))
 
 
 def load_benchmark(database: Database, fingerprint: str) -> Benchmark:
@@ -85,10 +151,17 @@ def load_benchmark(database: Database, fingerprint: str) -> Benchmark:
     return Benchmark(fingerprint, row.split, taxonomy, truth, sizes, row.classes, row.standard)
 
 
-def load_predictions(database: Database, run_id: int) -> np.ndarray:
-    query = sa.select(predictions.c.nodes).filter_by(run_id=run_id)
+def _all(database: Database, query: sa.Executable) -> Sequence[Any]:
+    if database.is_blank():
+        return []
     with database.reading() as connection:
-        return blobs.unpack_array(connection.execute(query).scalar_one())
+        return connection.execute(query).all()
+
+
+def _by_uuid(database: Database, query: Any, uuids: Sequence[str]) -> dict[str, Any]:
+    starts = range(0, len(uuids), _NAMES_PER_QUERY)
+    queries = (query.where(runs.c.uuid.in_(uuids[at : at + _NAMES_PER_QUERY])) for at in starts)
+    return dict(row for each in queries for row in _all(database, each))
 
 
 def _benchmark_fields(benchmark: Benchmark) -> dict[str, Any]:
@@ -102,10 +175,3 @@ def _benchmark_fields(benchmark: Benchmark) -> dict[str, Any]:
         "truth": blobs.pack_array(benchmark.truth),
         "training_sizes": blobs.pack_array(benchmark.training_sizes),
     }
-
-
-def _run(fields: dict[str, Any]) -> Run:
-    costs: dict[str, Any] = {
-        phase: Cost(**fields[phase]) for phase in ("fit", "predict") if fields[phase]
-    }
-    return Run(**fields | costs)

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0001"
+REVISION = "0002"
 VERSION_TABLE = "hbench_version"
 
 metadata = sa.MetaData()
@@ -56,4 +56,21 @@ predictions = sa.Table(
     metadata,
     sa.Column("run_id", sa.Integer, sa.ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
     sa.Column("nodes", sa.LargeBinary, nullable=False),
+)
+
+# Which documents a run got right, a bit each, so that a board need not unpack its predictions.
+hits = sa.Table(
+    "hits",
+    metadata,
+    sa.Column("run_id", sa.Integer, sa.ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("bits", sa.LargeBinary, nullable=False),
+)
+
+# Scored runs that were removed, which still count as looks at a test split.
+removals = sa.Table(
+    "removals",
+    metadata,
+    sa.Column("uuid", sa.Text, primary_key=True),
+    sa.Column("fingerprint", sa.Text, nullable=False),
+    sa.Column("method", sa.Text, nullable=False),
 )

@@ -10,11 +10,10 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from hbench.data.files import replacing
 from hbench.errors import UsageError
-from hbench.folders import cache_folder
+from hbench.folders import cache_folder, replacing
 from hbench.runs.meter import Expense
-from hbench.runs.provenance import library_versions
+from hbench.runs.provenance import installed_versions, library_versions
 from hbench.runs.state import load_state, save_state
 
 _DAMAGE = (OSError, BadZipFile, ValueError, KeyError, EOFError)
@@ -78,4 +77,5 @@ def _stamped(expense: Expense) -> str:
 
 def _current(stamp: str) -> Expense | None:
     fields, libraries = json.loads(stamp)
-    return Expense(**fields) if library_versions(fields["modules"]) == libraries else None
+    libraries.pop("hbench", None)  # The key covers as much of its source as matters.
+    return Expense(**fields) if installed_versions(libraries) == libraries else None

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from hbench.records import Board, Row
-from hbench.views.plain import method_label
+from hbench.views.plain import data_label, method_label
 
-OTHER_MACHINE = "*"
+OTHER_MACHINE, TIED, FRONTIER = "*", "≈", "†"
 _SOURCES = {
     "imported": ("(imp)", "Imported: scored here, with self-reported costs."),
     "reference": ("(ref)", "Reference: ships with hbench; --no-reference hides it."),
@@ -39,26 +39,40 @@ class Column:
     heading: str
     write: Callable[[float], str] = "{:.3f}".format
     machine_dependent: bool = False
+    figure: Callable[[Row], float | None] | None = None
+    """For one that is not a metric or a cost."""
+
+    def value(self, row: Row) -> float | None:
+        return self.figure(row) if self.figure else row.run.figure(self.key)
 
     def cell(self, row: Row) -> str:
-        value = row.run.figure(self.key)
+        value = self.value(row)
         if value is None:
             return "-"
         marked = self.machine_dependent and not row.comparable_costs
         return (OTHER_MACHINE if marked else "") + self.write(value)
 
 
-_MAIN = (
+def _margin(row: Row) -> float | None:
+    return (row.interval[1] - row.interval[0]) / 2 if row.interval else None
+
+
+def _short(value: float) -> str:
+    return f"{value:.3f}".removeprefix("0")
+
+
+_SCORES = (
     Column("accuracy", "Acc."),
     Column("macro_f", "Macro F"),
     Column("h_f", "hF"),
     Column("tree_error", "Tree error", "{:.2f}".format),
+)
+_COSTS = (
     Column("fit_seconds", "Fit", seconds, machine_dependent=True),
     Column("predict_seconds", "Predict", seconds, machine_dependent=True),
-    Column("peak_mb", "Peak memory", megabytes, machine_dependent=True),
+    Column("peak_mb", "Peak mem.", megabytes, machine_dependent=True),
     Column("model_bytes", "Model size", size),
 )
-_SCORES_IN_MAIN = 4
 EXTRA = (
     Column("top5_accuracy", "Top 5"),
     Column("lca_f", "LCA F"),
@@ -66,27 +80,60 @@ EXTRA = (
     Column("macro_recall", "Macro R"),
     Column("weighted_f1", "Weighted F1"),
 )
+_INTERVAL = Column("interval", "95%", lambda half: f"±{_short(half)}", figure=_margin)
+_SPREAD = Column("spread", "Seed sd", _short, figure=lambda row: row.spread)
+_TEST_RUNS = Column("test_runs", "Test runs", "{:.0f}".format, figure=lambda row: row.test_runs)
+RUN_ID = Column("id", "Run", "{:.0f}".format, figure=lambda row: row.run.id)
+
+
+def column_for(key: str) -> Column:
+    known = {column.key: column for column in (*_SCORES, *_COSTS, *EXTRA)}
+    return known.get(key, Column(key, key.replace("_", " ")))
 
 
 def board_columns(board: Board, extras: int = 0) -> list[Column]:
-    """The main figures, the one that the board is sorted by, and the first `extras` of EXTRA."""
-    added = list(EXTRA[:extras])
-    if board.sort not in {column.key for column in (*_MAIN, *added)}:
-        known = {column.key: column for column in EXTRA}
-        added.append(known.get(board.sort, Column(board.sort, board.sort.replace("_", " "))))
-    return [*_MAIN[:_SCORES_IN_MAIN], *added, *_MAIN[_SCORES_IN_MAIN:]]
+    """The main figures, the one that the board is judged by, and the first `extras` of EXTRA."""
+    scores, judged = [*_SCORES, *EXTRA[:extras]], column_for(board.judged_by)
+    scores += [judged] * (judged not in scores)
+    if not board.history:
+        spread = [_SPREAD] * any(row.spread is not None for row in board)
+        after = scores.index(judged) + 1
+        scores[after:after] = [_INTERVAL, *spread]
+    return [*scores, *_COSTS, *[_TEST_RUNS] * (board.split == "test" and not board.history)]
+
+
+def row_marks(row: Row) -> str:
+    return (TIED if row.tied else " ") + (FRONTIER if row.frontier else " ")
+
+
+def row_name(row: Row) -> str:
+    """The method, its parameters and where the run came from."""
+    return method_label(row.run.method, row.run.params) + source_mark(row.run.source)
 
 
 def row_label(row: Row) -> str:
     seeds = f" ({len(row.runs)} seeds)" if len(row.runs) > 1 else ""
-    source = f" {_SOURCES[row.run.source][0]}" if row.run.source in _SOURCES else ""
-    return method_label(row.run.method, row.run.params) + seeds + source
+    return method_label(row.run.method, row.run.params) + seeds + source_mark(row.run.source)
+
+
+def source_mark(source: str) -> str:
+    return f" {_SOURCES[source][0]}" if source in _SOURCES else ""
+
+
+def board_title(board: Board) -> str:
+    title = f"{data_label(board.dataset, board.classes)}, {board.split} split"
+    return title + ", every run" * board.history
 
 
 def board_notes(board: Board) -> list[str]:
     """Where the costs were measured, and what the marks mean."""
+    notes = []
+    if any(row.tied for row in board):
+        notes.append(f"{TIED} A paired test of {board.judged_by} cannot tell it from the best.")
+    if any(row.frontier for row in board):
+        notes.append(f"{FRONTIER} No other row is as good in {board.judged_by}, time and memory.")
     alike = [row.run for row in board if row.run.predict and row.comparable_costs]
-    notes = [
+    notes += [
         f"Costs: {run.processor}, {run.threads} thread{'s' * (run.threads != 1)}."
         for run in alike[:1]
     ]

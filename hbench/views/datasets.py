@@ -9,7 +9,8 @@ from rich.tree import Tree
 
 from hbench.records import Audit
 from hbench.views.plain import printable
-from hbench.views.terminal import plain_table, text_table
+from hbench.views.terminal import sheet_view, text_table
+from hbench.views.sheets import Sheet
 
 _BINS = (1, 2, 5, 10, 100, 1000)
 _BRANCHES_SHOWN = (8, 3)
@@ -30,14 +31,14 @@ def _audit_parts(audit: Audit) -> Iterator[RenderableType]:
     yield Text(f"Nodes by level: {levels}\n")
     yield _largest_branches(audit)
 
-    table = plain_table("Training documents", "Classes", "")
-    table.columns[2].justify = "left"
+    rows = []
     counts = np.histogram(sizes, [*_BINS, np.inf])[0]
     for low, high, count in zip(_BINS, [*_BINS[1:], None], counts, strict=True):
         span = (
             f"{low:,} or more" if high is None else f"{low}" + f" to {high - 1}" * (high > low + 1)
         )
-        table.add_row(span, f"{count:,}", "█" * int(np.ceil(_BAR * count / counts.max())))
+        rows.append([span, f"{count:,}", "█" * int(np.ceil(_BAR * count / counts.max()))])
+    table = sheet_view(Sheet("", ["Training documents", "Classes", ""], rows, texts=(0, 2)))
     yield from ("", table, f"Median {np.median(sizes):g}, largest {sizes.max():,}.\n")
     for finding in audit.findings:
         yield Text(printable(finding), style="yellow")

@@ -14,6 +14,9 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    "≈": r"$\approx$",
+    "±": r"$\pm$",
+    "†": r"\dag{}",
 }
 
 

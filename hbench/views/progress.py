@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import Lock
+from typing import Any
 
-from rich import progress
 from rich.console import Console
 from rich.text import Text
 
@@ -17,7 +18,8 @@ _LOG_LINES = 8
 class Reporter:
     def __init__(self, quiet: bool = False) -> None:
         self._console = Console(stderr=True, soft_wrap=True)
-        self._quiet = quiet
+        self._quiet, self._lock = quiet, Lock()
+        self._bar: Any = None
 
     def warn(self, message: str) -> None:
         self._console.print(Text.assemble(("Warning: ", "yellow"), printable(message)))
@@ -27,29 +29,32 @@ class Reporter:
             self._console.print(Text(printable(f"{dataset}: {note}"), style="dim"))
 
     @contextmanager
-    def working(self, title: str) -> Iterator[Watcher]:
-        """A live line on a terminal. Yields a function that takes (stage, done, total)."""
+    def working(self, title: str, shown: bool = True) -> Iterator[Watcher]:
+        """A live line on a terminal. Yields a function that takes (stage, done, total).
+
+        Lines may nest, and come from several threads.
+        """
         if self._quiet or not self._console.is_terminal:
             yield lambda *_: None
             return
-        bar = progress.Progress(
-            progress.SpinnerColumn(),
-            progress.TextColumn("{task.description}", markup=False),
-            progress.BarColumn(bar_width=20),
-            progress.TimeElapsedColumn(),
-            console=self._console,
-            transient=True,
-            redirect_stdout=False,
-            refresh_per_second=5,
-        )
-        task = bar.add_task(printable(title), total=None)
+        with self._lock:
+            bar = self._bar = self._bar or _new_bar(self._console)
+            line = bar.add_task(printable(title), total=None, visible=shown)
+            task = bar.tasks[-1]
+            bar.start()
 
         def advance(stage: str, done: float, total: float | None) -> None:
-            bar.tasks[0].total, bar.tasks[0].finished_time = total, None
-            bar.update(task, description=printable(f"{title}: {stage}"), completed=done)
+            task.total, task.finished_time = total, None
+            bar.update(line, description=printable(f"{title}: {stage}"), completed=done)
 
-        with bar:
+        try:
             yield advance
+        finally:
+            with self._lock:
+                bar.remove_task(line)
+                if not bar.tasks:
+                    bar.stop()
+                    self._bar = None
 
     def finished(self, position: str, run: Run) -> None:
         if self._quiet:
@@ -66,3 +71,18 @@ class Reporter:
     def log(self, log: str) -> None:
         for line in log.splitlines()[-_LOG_LINES:]:
             self._console.print(Text(f"    {printable(line[:200])}", style="dim"))
+
+
+def _new_bar(console: Console) -> Any:
+    from rich import progress  # Slow to import, and a pipe does not need it.
+
+    return progress.Progress(
+        progress.SpinnerColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(bar_width=20),
+        progress.TimeElapsedColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=5,
+    )

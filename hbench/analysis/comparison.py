@@ -1,0 +1,87 @@
+"""Two rows on the same documents."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from hbench.analysis.branches import standing_out, under_each_node
+from hbench.analysis.breakdown import Answers
+from hbench.analysis.significance import Sample, difference
+from hbench.records import Row
+
+_BRANCHES = 6
+
+
+@dataclass(frozen=True)
+class Gap:
+    first: float
+    second: float
+    difference: float
+    interval: tuple[float, float]
+    p_value: float
+
+
+@dataclass(frozen=True)
+class Win:
+    """A branch, with each side's accuracy on the documents under it."""
+
+    path: tuple[str, ...]
+    documents: int
+    first: float
+    second: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Differences are the first less the second."""
+
+    first: Row
+    second: Row
+    metrics: dict[str, Gap]
+    first_wins: list[Win]
+    second_wins: list[Win]
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "first": self.first.run.as_dict(),
+            "second": self.second.run.as_dict(),
+            "metrics": {name: asdict(gap) for name, gap in self.metrics.items()},
+            "first_wins": list(map(asdict, self.first_wins)),
+            "second_wins": list(map(asdict, self.second_wins)),
+        }
+
+
+def gaps(
+    rows: tuple[Row, Row], first: Mapping[str, Sample], second: Mapping[str, Sample]
+) -> dict[str, Gap]:
+    found = {}
+    for name in (name for name in first if name in second):
+        ours, theirs = (row.run.metrics[name] for row in rows)
+        _, interval, p_value = difference(first[name], second[name])
+        found[name] = Gap(ours, theirs, ours - theirs, interval, p_value)
+    return found
+
+
+def wins(first: Answers, second: Answers) -> tuple[list[Win], list[Win]]:
+    """For each side, the branches where its lead is the most standard errors."""
+    tree, truth = first.benchmark.taxonomy, first.benchmark.truth
+    rights = first.right(), second.right()
+    documents, ours, theirs, squares = (
+        under_each_node(tree, truth, values)
+        for values in (None, *rights, np.subtract(*rights) ** 2)
+    )
+    lead = (ours - theirs) / np.sqrt(squares + 1)
+
+    def leading(scores: np.ndarray) -> list[Win]:
+        return [
+            Win(
+                tree.path(n),
+                int(documents[n]),
+                *(float(h[n] / documents[n]) for h in (ours, theirs)),
+            )
+            for n in standing_out(tree, scores, _BRANCHES)
+        ]
+
+    return leading(lead), leading(-lead)

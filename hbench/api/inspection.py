@@ -1,0 +1,89 @@
+"""Looking into one run, or into how two differ."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hbench.analysis.breakdown import Answers, Breakdown
+from hbench.analysis.comparison import Comparison, gaps, wins
+from hbench.analysis.marks import interval_of
+from hbench.api.boards import locate
+from hbench.api.naming import RunName, find_rows
+from hbench.api.shelf import Shelf
+from hbench.api.sources import DatasetName
+from hbench.data.cache import cached_problem
+from hbench.data.problem import QUESTIONS_FILE, load_questions
+from hbench.errors import UsageError
+from hbench.records import Row, Run
+from hbench.store.location import Location
+from hbench.views.inspection import breakdown_view, comparison_view
+from hbench.views.plain import data_label
+from hbench.views.terminal import printing
+
+
+def show(
+    run: RunName,
+    *,
+    dataset: DatasetName = None,
+    split: str | None = None,
+    classes: int | None = None,
+    reference: bool = True,
+    db: Location = None,
+) -> Breakdown:
+    """All that is known of a run, or of a method's row, and where it goes wrong.
+
+    Example documents are included if the data is in the cache, where naming `dataset` puts it.
+    """
+    shelf = Shelf(db, reference)
+    [row], _ = find_rows(shelf, [run], dataset, split, classes)
+    texts = scored_texts(row.run)
+    if texts is None and dataset is not None:
+        locate(shelf, dataset, row.run.split, row.run.classes)
+        texts = scored_texts(row.run)
+    return printing(break_down(shelf, row, texts), breakdown_view)
+
+
+def compare(
+    first: RunName,
+    second: RunName,
+    *,
+    dataset: DatasetName = None,
+    split: str | None = None,
+    classes: int | None = None,
+    reference: bool = True,
+    db: Location = None,
+) -> Comparison:
+    """Each metric's difference with its interval and p-value, and where each side wins."""
+    shelf = Shelf(db, reference)
+    (one, other), _ = find_rows(shelf, [first, second], dataset, split, classes)
+    for row in (one, other):
+        if row.run.status != "ok":
+            raise UsageError(f"Run {row.run.id} failed. `hbench show {row.run.id}` gives its log.")
+    if one.run.fingerprint != other.run.fingerprint:
+        sides = (
+            f"{data_label(run.dataset, run.classes)} ({run.split}, {run.fingerprint[:8]})"
+            for run in (one.run, other.run)
+        )
+        raise UsageError(f"They were scored on different data: {' and '.join(sides)}.")
+    differences = gaps((one, other), shelf.all_samples(one), shelf.all_samples(other))
+    branches = wins(answers(shelf, one), answers(shelf, other))
+    return printing(Comparison(one, other, differences, *branches), comparison_view)
+
+
+def answers(shelf: Shelf, row: Row) -> Answers:
+    return Answers.of(shelf.benchmark(row.run.fingerprint), shelf.predictions(row))
+
+
+def break_down(shelf: Shelf, row: Row, texts: Sequence[str] | None) -> Breakdown:
+    if row.run.status != "ok":
+        return Breakdown(row, {}, [], [], [], [])
+    given = answers(shelf, row)
+    intervals = {name: interval_of(name, each) for name, each in shelf.all_samples(row).items()}
+    parts = given.levels(), given.sizes(), given.branches(), given.confusions(texts)
+    return Breakdown(row, intervals, *parts)
+
+
+def scored_texts(run: Run) -> list[str] | None:
+    problem = cached_problem(run.dataset, run.fingerprint)
+    texts = problem and load_questions(problem.folder / QUESTIONS_FILE).texts
+    return [texts[row] for row in np.argsort(problem.shuffle)] if problem and texts else None

@@ -1,0 +1,67 @@
+"""Boards seen from further back: across data sets, and across a grid."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from hbench.analysis.pivot import Pivot, pivoted
+from hbench.analysis.ranking import check_sort_key
+from hbench.analysis.summary import Summary, best_results, standings
+from hbench.api.boards import Filter, board, filled, locate, locate_stored
+from hbench.api.shelf import Shelf
+from hbench.api.sources import DEFAULT_DATASET, DatasetName, check_split, listed
+from hbench.errors import UsageError
+from hbench.metrics import SCORES
+from hbench.records import Board
+from hbench.store.location import Location
+from hbench.views.overview import pivot_view, summary_view
+from hbench.views.terminal import printing
+
+STUDY_METRICS = ("macro_f1_mean", "h_f")
+
+
+def summary(
+    datasets: DatasetName = (),
+    *,
+    split: str = "test",
+    sort: str = "accuracy",
+    methods: str | Sequence[str] = (),
+    max_seconds: float | None = None,
+    max_memory: float | None = None,
+    reference: bool = True,
+    db: Location = None,
+) -> Summary:
+    """Each method's mean rank and the best results, on `datasets` or else all that were run."""
+    check_sort_key(sort, SCORES)
+    shelf, keep = Shelf(db, reference), Filter(listed(methods), max_seconds, max_memory)
+    boards = [filled(shelf, each, sort, keep) for each in whole_boards(shelf, datasets, split)]
+    return printing(summarised(boards, sort), summary_view)
+
+
+def pivot(
+    parameter: str,
+    dataset: DatasetName = DEFAULT_DATASET,
+    *,
+    metrics: str | Sequence[str] = STUDY_METRICS,
+    **options: Any,
+) -> Pivot:
+    """A board with the values of `parameter` across. The other options are those of `board`."""
+    for metric in listed(metrics):
+        check_sort_key(metric)
+    return printing(pivoted(board(dataset, **options), parameter, listed(metrics)), pivot_view)
+
+
+def summarised(boards: Sequence[Board], metric: str) -> Summary:
+    return Summary(tuple(boards), metric, standings(boards, metric), best_results(boards))
+
+
+def whole_boards(shelf: Shelf, datasets: DatasetName, split: str) -> list[Board]:
+    """Of these data sets, or else the latest version of each that was run. No subsets."""
+    check_split(split)
+    found = [locate_stored(shelf, dataset, split) for dataset in listed(datasets)]
+    if not found:
+        stored = (b for b in shelf.own_boards or shelf.boards if b[1:3] == (split, None))
+        latest = {each.dataset: each.fingerprint for each in reversed(list(stored))}
+        found = [locate(shelf, name, fingerprint=latest[name]) for name in sorted(latest)]
+    if not found:
+        raise UsageError(f"{shelf.database.name} has no runs on a whole {split} split.")
+    return list({each.fingerprint: each for each in found}.values())

@@ -1,0 +1,94 @@
+"""The user's board and the reference board, read as one."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from hbench.analysis.ranking import with_reference
+from hbench.analysis.significance import Sample, jackknife
+from hbench.metrics import HIT_RATES, SCORES
+from hbench.records import Benchmark, Row, Run
+from hbench.store import blobs, queries
+from hbench.store.database import Database
+from hbench.store.location import Location
+from hbench.store.reference import reference_board
+
+T = TypeVar("T")
+
+
+class Shelf:
+    """It remembers what it has read, so it serves one command."""
+
+    def __init__(self, db: Location, reference: bool) -> None:
+        self.database = Database(db)
+        self._reference = reference_board() if reference else None
+        self.history = cache(self._history)
+        self.benchmark = cache(self._benchmark)
+
+    @cached_property
+    def own_boards(self) -> list[queries.BoardSummary]:
+        """The most recently used first."""
+        return queries.list_boards(self.database)
+
+    @cached_property
+    def boards(self) -> list[queries.BoardSummary]:
+        return self.own_boards + (queries.list_boards(self._reference) if self._reference else [])
+
+    def with_logs(self, rows: Sequence[Row]) -> list[Row]:
+        logs = self._for_runs(queries.load_logs, [row.run for row in rows])
+        pairs = zip(rows, logs, strict=True)
+        return [replace(row, run=replace(row.run, log=log)) if log else row for row, log in pairs]
+
+    def predictions(self, row: Row) -> list[np.ndarray]:
+        """For each of its seeds."""
+        return self._for_runs(queries.load_predictions, row.runs)
+
+    def test_runs(self, fingerprint: str) -> Counter[tuple[bool, str]]:
+        """By whether they are the reference's, and by method. Removed runs count."""
+        scored = (run for run in self.history(fingerprint) if run.status == "ok")
+        removed = queries.count_removals(self.database, fingerprint)
+        counts = Counter((run.source == "reference", run.method) for run in scored)
+        return counts + Counter({(False, method): count for method, count in removed.items()})
+
+    def samples(self, rows: Sequence[Row], metric: str) -> list[Sample]:
+        """Of rows of one benchmark."""
+        if metric not in HIT_RATES:
+            return [self.all_samples(row, [metric])[metric] for row in rows]
+        fingerprint, hits = rows[0].run.fingerprint, dict[str, bytes]()
+        for database in self._holding(fingerprint):
+            hits |= queries.load_hits(database, fingerprint)
+        documents = len(self.benchmark(fingerprint).truth)
+        tables = (blobs.unpack_hits([hits[r.uuid] for r in row.runs], documents) for row in rows)
+        return list(map(Sample.of, tables))
+
+    def all_samples(self, row: Row, metrics: Sequence[str] = SCORES) -> dict[str, Sample]:
+        known = [metric for metric in metrics if metric in row.run.metrics]
+        return jackknife(
+            self.benchmark(row.run.fingerprint), row.runs, self.predictions(row), known
+        )
+
+    def _history(self, fingerprint: str) -> list[Run]:
+        own = queries.load_runs(self.database, fingerprint)
+        if self._reference not in self._holding(fingerprint) or not self._reference:
+            return own
+        return with_reference(own, queries.load_runs(self._reference, fingerprint))
+
+    def _benchmark(self, fingerprint: str) -> Benchmark:
+        return queries.load_benchmark(self._holding(fingerprint)[0], fingerprint)
+
+    def _holding(self, fingerprint: str) -> list[Database]:
+        lists = self.own_boards, self.boards[len(self.own_boards) :]
+        pairs = zip((self.database, self._reference), lists, strict=True)
+        return [db for db, boards in pairs if db and fingerprint in {b.fingerprint for b in boards}]
+
+    def _for_runs(
+        self, load: Callable[[Database, Sequence[str]], dict[str, T]], runs: Sequence[Run]
+    ) -> list[T]:
+        found = load(self.database, [run.uuid for run in runs if run.source != "reference"])
+        if self._reference:
+            found |= load(self._reference, [run.uuid for run in runs if run.source == "reference"])
+        return [found[run.uuid] for run in runs]

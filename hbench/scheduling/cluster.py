@@ -1,0 +1,126 @@
+"""Handing runs to a Dask scheduler. Scoring and storing stay here, and so do the true labels."""
+
+import time
+import warnings
+from collections.abc import Callable, Collection, Generator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from importlib.metadata import version
+from typing import Any, Self
+from uuid import uuid4
+
+from hbench.errors import Unfinished, UsageError, needs_extra
+from hbench.runs.provenance import anonymous, installed_versions
+from hbench.runs.runner import INPUTS, Attempt
+from hbench.runs.supervisor import Limits
+from hbench.runs.trials import Trial
+from hbench.scheduling import Watching, remote
+
+_CONNECT_SECONDS = 10
+_POLL_SECONDS = 0.25
+
+
+class ClusterPool:
+    """Use it in a `with` block."""
+
+    def __init__(self, address: str, limits: Limits, warn: Callable[[str], None]) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise needs_extra("--scheduler", "cluster") from None
+        self._limits, self._warn = limits, warn
+        self._workers: set[str] | None = None
+        try:
+            self._client: Any = distributed.Client(
+                address, timeout=_CONNECT_SECONDS, set_as_default=False, name="hbench"
+            )
+        except (OSError, ValueError, TypeError) as error:
+            raise UsageError(
+                f"No Dask scheduler answers at {anonymous(address)}: {anonymous(str(error))}. "
+                "Give its address as tcp://HOST:8786."
+            ) from None
+
+    def __enter__(self) -> Self:
+        # A lambda travels whole, so it runs where hbench cannot be imported.
+        ask = lambda: version("hbench")  # noqa: E731
+        found = set(self._client.run(ask, on_error="return").values())
+        try:
+            found.add(self._client.run_on_scheduler(ask))
+        except ImportError as error:
+            found.add(error)
+        if found != {ask()}:
+            self._client.close()
+            raise UsageError(f"The scheduler and every worker need hbench {ask()}. Install it.")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(OSError):
+            self._client.close(timeout=_CONNECT_SECONDS)
+
+    def installed(self, libraries: Collection[str]) -> dict[str, str]:
+        """Those on which all the workers agree."""
+        self._count_workers()
+        self._client.wait_for_workers(1)
+        first, *others = self._client.run(installed_versions, list(libraries)).values()
+        return {k: v for k, v in first.items() if all(other.get(k) == v for other in others)}
+
+    def attempts(
+        self, trials: Sequence[Trial], deadline: float, watching: Watching
+    ) -> Generator[tuple[Trial, Attempt], None, None]:
+        from distributed import wait
+
+        pending = self._submitted(trials)
+        try:
+            while pending and time.monotonic() < deadline:
+                with suppress(TimeoutError, CancelledError):
+                    wait(list(pending), timeout=_POLL_SECONDS, return_when="FIRST_COMPLETED")
+                done = [future for future in pending if future.done()]
+                for future in sorted(done, key=lambda each: each.cancelled()):
+                    yield pending[future], self._result(future, pending[future])
+                    del pending[future]
+                self._count_workers()
+        except (OSError, CancelledError):
+            raise Unfinished("The connection to the scheduler was lost.") from None
+        finally:
+            for future in pending:
+                future.release()
+
+    def _submitted(self, trials: Sequence[Trial]) -> dict[Any, Trial]:
+        """A parcel is a task, not scattered data, so the scheduler can replace a lost copy."""
+        parcels, pending, batch = {}, {}, uuid4().hex
+
+        def parcel(files: Sequence[Any]) -> Any:
+            if (key := tuple(files)) not in parcels:
+                contents = {file.name: file.read_bytes() for file in files}
+                with warnings.catch_warnings(action="ignore"):  # Of a large graph, which it is.
+                    parcels[key] = self._client.submit(remote.Parcel.of, contents, pure=False)
+            return parcels[key]
+
+        for order, trial in enumerate(trials):
+            data = parcel([trial.problem.folder / name for name in INPUTS.values()])
+            source = parcel([file]) if (file := trial.method.plugin.file) else None
+            work = remote.Work(trial.assignment, self._limits, batch)
+            future = self._client.submit(
+                remote.run, work, data, source, key=f"run-{batch}-{order}", priority=-order
+            )
+            pending[future] = trial
+        return pending
+
+    def _result(self, future: Any, trial: Trial) -> Attempt:
+        from distributed import KilledWorker
+
+        try:
+            return Attempt(*future.result())
+        except KilledWorker:
+            cause = "each worker that took this run was lost"
+            return remote.refusal(trial.assignment, self._limits, cause)
+
+    def _count_workers(self) -> None:
+        if self._client.status != "running":
+            raise ConnectionError
+        now = set(self._client.nthreads())
+        if self._workers and (lost := len(self._workers - now)):
+            self._warn(f"Lost {lost} of the workers. Whatever they were running will be run again.")
+        if not now and now != self._workers:
+            self._warn("The cluster has no workers. Waiting for one.")
+        self._workers = now

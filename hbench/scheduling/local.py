@@ -1,0 +1,74 @@
+"""Runs side by side on this machine, each on cores of its own."""
+
+import time
+from collections.abc import Callable, Collection, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import replace
+from queue import SimpleQueue
+
+from hbench.runs.memory import available_mb
+from hbench.runs.provenance import core_ids, installed_versions
+from hbench.runs.runner import Attempt, Stopped, attempt
+from hbench.runs.supervisor import DEFAULT_MEMORY_SHARE, Limits
+from hbench.runs.trials import Trial
+from hbench.scheduling import Watching
+
+
+class LocalPool:
+    def __init__(
+        self, limits: Limits, jobs: int, threads: int | None, warn: Callable[[str], None]
+    ) -> None:
+        cores = core_ids()
+        threads = threads or max(1, len(cores) // jobs)
+        if jobs > (most := max(1, len(cores) // threads)):
+            warn(
+                f"Running {most} at a time, not {jobs}: runs that shared the {len(cores)} cores "
+                "would distort each other's costs."
+            )
+            jobs = most
+        self._slots = [replace(limits, threads=threads)]
+        if jobs > 1:
+            memory = limits.memory_mb or DEFAULT_MEMORY_SHARE * available_mb() / jobs
+            shares = (tuple(cores[job * threads :][:threads]) for job in range(jobs))
+            self._slots = [replace(self._slots[0], memory_mb=memory, cores=c) for c in shares]
+
+    def installed(self, libraries: Collection[str]) -> dict[str, str]:
+        return installed_versions(libraries)
+
+    def attempts(
+        self, trials: Sequence[Trial], deadline: float, watching: Watching
+    ) -> Generator[tuple[Trial, Attempt], None, None]:
+        free: SimpleQueue[Limits] = SimpleQueue()
+        for slot in self._slots:
+            free.put(slot)
+        faults: list[OSError] = []
+
+        def stop() -> bool:
+            return time.monotonic() > deadline
+
+        def run(trial: Trial) -> Attempt | None:
+            if stop() or faults:
+                return None
+            limits = free.get()
+            try:
+                with watching(trial) as watch:
+                    return attempt(trial.assignment, trial.problem.folder, limits, watch, stop)
+            except Stopped:
+                pass
+            except OSError as fault:  # The runs under way may still finish, and be kept.
+                faults.append(fault)
+            finally:
+                free.put(limits)
+            return None
+
+        with ThreadPoolExecutor(len(self._slots)) as threads:
+            try:
+                pending = {threads.submit(run, trial): trial for trial in trials}
+                for future in as_completed(pending):
+                    trial = pending.pop(future)
+                    if made := future.result():
+                        yield trial, made
+            finally:
+                deadline = 0
+        if faults:
+            raise faults[0]

@@ -1,0 +1,98 @@
+"""A run as a Dask worker carries it out, through the same runner as on one machine."""
+
+import threading
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, Self
+
+from hbench.errors import UsageError
+from hbench.folders import replacing
+from hbench.runs.catalog import Catalog, Offer
+from hbench.runs.runner import Assignment, Attempt, attempt, record
+from hbench.runs.settings import one_setting
+from hbench.runs.supervisor import Ending, Limits
+
+_preparing = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """Files that travel to each worker once."""
+
+    digest: str
+    contents: dict[str, bytes]
+
+    @classmethod
+    def of(cls, contents: dict[str, bytes]) -> Self:
+        digests = {name: sha256(content).hexdigest() for name, content in contents.items()}
+        return cls(sha256(repr(digests).encode()).hexdigest()[:32], contents)
+
+    def __sizeof__(self) -> int:
+        """Dask weighs it to place runs and to decide what to spill."""
+        return sum(map(len, self.contents.values()))
+
+    def unpacked(self, parent: Path) -> Path:
+        folder = parent / f"hbench-{self.digest}"
+        folder.mkdir(exist_ok=True)
+        for name, content in self.contents.items():
+            if not (folder / name).exists():
+                with replacing(folder / name, "wb") as file:
+                    file.write(content)
+        return folder
+
+
+@dataclass(frozen=True)
+class Work:
+    assignment: Assignment
+    limits: Limits
+    batch: str
+    """The same for all the runs of one command."""
+
+
+def run(work: Work, data: Parcel, source: Parcel | None) -> tuple[Any, ...]:
+    from distributed import get_worker
+
+    worker, asked, limits = get_worker(), work.assignment, work.limits
+    task, scratch = worker.state.tasks[worker.get_current_task()], Path(worker.local_directory)
+    try:
+        with _preparing:
+            name = str(source.unpacked(scratch) / min(source.contents)) if source else None
+            method = _own_method(work.batch, asked.method.name, name)
+            folder = data.unpacked(scratch)
+            seats = _seats(max(1, worker.state.nthreads // limits.threads))
+        with seats:
+            own = one_setting(method, asked.params).method
+            if own.source_hash != asked.method.source_hash:
+                raise UsageError(
+                    f"its {own.name} is not the same code as yours. Install the same version "
+                    "there; of a .py plugin, only that one file travels."
+                )
+            here = replace(asked, method=own)
+            made = attempt(here, folder, limits, lambda *_: None, lambda: task.state == "cancelled")
+            return tuple(made)
+    except (UsageError, OSError) as error:
+        return tuple(refusal(asked, limits, f"a worker cannot run this: {error}"))
+
+
+def refusal(assignment: Assignment, limits: Limits, cause: str) -> Attempt:
+    return Attempt(record(assignment, limits, {"cluster": Ending("error", cause)}), None)
+
+
+@lru_cache(maxsize=64)
+def _own_method(batch: str, method: str, file: str | None) -> Offer:
+    """Looked up afresh for each batch, since a plugin may have been installed in between."""
+    catalog = Catalog([file or method])
+    if not (file or catalog.has("method", method) or catalog.broken):
+        raise UsageError(f"it lacks the plugin of {method}. Install that on every worker.")
+    found = [offer for offer in catalog.methods(file or method) if offer.name == method]
+    if not found:
+        raise UsageError(f"the plugin does not register {method} there.")
+    return found[0]
+
+
+@lru_cache
+def _seats(count: int) -> threading.Semaphore:
+    """Dask starts a run on each of a worker's threads, and a run may need several cores."""
+    return threading.Semaphore(count)

@@ -1,0 +1,64 @@
+"""Where a board is, and how to name it without its password."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from hbench.errors import UsageError, needs_extra
+
+Location = str | os.PathLike[str] | None
+
+DEFAULT_LOCATION = "leaderboard.db"
+LOCK_WAIT_SECONDS = 300
+_CONNECT_SECONDS = "10"
+_NOT_A_URL = (
+    "The board's location is not a path or a SQLAlchemy URL. In a password, write @ as %40."
+)
+
+
+def board_url(location: Location) -> sa.URL:
+    text = os.fspath(location or os.environ.get("HBENCH_DB") or DEFAULT_LOCATION)
+    if "://" not in text:
+        return sa.URL.create("sqlite", database=str(Path(text).expanduser()))
+    try:
+        url = sa.make_url(text)
+    except (sa.exc.ArgumentError, ValueError):
+        raise UsageError(_NOT_A_URL) from None
+    # The rest of such a password would be taken for the host, and shown.
+    if url.password and text.partition("@")[2].partition("?")[0].count("@"):
+        raise UsageError(_NOT_A_URL)
+    if url.drivername in ("postgres", "postgresql"):
+        url = url.set(drivername="postgresql+psycopg")
+    return url
+
+
+def public_name(url: sa.URL) -> str:
+    """Without the query, which may hold a password too."""
+    if url.get_backend_name() == "sqlite":
+        return url.database or ""
+    return url.set(drivername=url.get_backend_name(), query={}).render_as_string()
+
+
+def open_engine(url: sa.URL) -> sa.Engine:
+    """It keeps no connection, so a server that restarts between two runs does no harm."""
+    if "+psycopg" in url.drivername:
+        url = url.set(query={"connect_timeout": _CONNECT_SECONDS, **url.query})
+    try:
+        engine = sa.create_engine(url, poolclass=sa.NullPool, hide_parameters=True)
+    except (sa.exc.ArgumentError, ValueError):
+        raise UsageError(_NOT_A_URL) from None
+    except ImportError as error:
+        if url.drivername == "postgresql+psycopg":
+            raise needs_extra("A PostgreSQL board", "postgres") from None
+        raise UsageError(f"This kind of database needs a driver: {error}.") from None
+    if url.get_backend_name() == "sqlite":
+        sa.event.listen(engine, "connect", _configure_sqlite)
+    return engine
+
+
+def _configure_sqlite(connection: Any, _: Any) -> None:
+    connection.isolation_level = None  # hbench begins its own transactions.
+    connection.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000}")
+    connection.execute("PRAGMA foreign_keys = ON")

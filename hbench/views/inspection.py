@@ -1,0 +1,227 @@
+"""One run in detail, and two side by side."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from hbench.analysis.breakdown import Branch, Breakdown, Confusion
+from hbench.analysis.comparison import Comparison, Gap, Win
+from hbench.analysis.ranking import merit
+from hbench.analysis.significance import LEVEL
+from hbench.records import COSTS, Cost, Row
+from hbench.taxonomy import Taxonomy
+from hbench.views.columns import column_for, megabytes, row_label, seconds, size
+from hbench.views.drawing import plot_view
+from hbench.views.plain import data_label, printable
+from hbench.views.plots import sizes_plot
+from hbench.views.sheets import Sheet
+from hbench.views.terminal import footnotes, heading, sheet_view, spaced
+
+_EXAMPLE_CHARACTERS = 150
+
+
+def breakdown_view(found: Breakdown) -> RenderableType:
+    run = found.row.run
+    title = heading(f"{row_label(found.row)} on {_data(found.row)}")
+    facts = sheet_view(_provenance(found.row))
+    log = [Text(printable(line)) for line in run.log.replace("\r", "\n").splitlines() if line]
+    if run.status != "ok":
+        fault = Text(printable(f"Failed ({run.status}) in {run.error}"), style="red")
+        return spaced([Group(title, fault), facts, Group(heading("Log"), *log or [Text("(empty)")])])
+    plot = sizes_plot([(found.row, found.sizes)])
+    parts: list[RenderableType] = [title, sheet_view(_scores(found)), facts]
+    parts += map(sheet_view, error_sheets(found))
+    parts += [plot_view(plot)] * any(len(series.points) > 1 for series in plot.series)
+    parts += [sheet_view(branches_sheet(found.branches))] * bool(found.branches)
+    return spaced(parts + [_confusions(found.confusions)] * bool(found.confusions))
+
+
+def error_sheets(found: Breakdown) -> list[Sheet]:
+    errors = sum(level.first_wrong for level in found.levels)
+    levels = [
+        [
+            str(each.level),
+            f"{each.documents:,}",
+            "-" if each.accuracy is None else f"{each.accuracy:.3f}",
+            _count(each.first_wrong),
+            f"{each.first_wrong / errors:.1%}" if errors else "-",
+        ]
+        for each in found.levels
+    ]
+    sizes = [
+        [
+            "-".join(dict.fromkeys((f"{each.smallest:,}", f"{each.largest:,}"))),
+            f"{each.classes:,}",
+            f"{each.documents:,}",
+            f"{each.f1:.3f}",
+        ]
+        for each in found.sizes
+    ]
+    by_level = ["Level", "Documents", "Accuracy", "First wrong here", "Share of errors"]
+    by_size = ["Training documents", "Classes", "Scored documents", "Mean F1"]
+    return [
+        Sheet("By level", by_level, levels, texts=()),
+        Sheet("By class size", by_size, sizes, texts=()),
+    ]
+
+
+def branches_sheet(branches: Sequence[Branch]) -> Sheet:
+    """As a tree, in which a way without forks takes one line."""
+
+    def below(path: tuple[str, ...]) -> list[Branch]:
+        return [each for each in branches if each.path[:-1] == path]
+
+    def lines(path: tuple[str, ...], indent: str) -> Iterator[list[str]]:
+        for place, branch in enumerate(children := below(path), start=1):
+            while len(only := below(branch.path)) == 1:
+                [branch] = only
+            joint, rail = ("└ ", "  ") if place == len(children) else ("├ ", "│ ")
+            name = indent + joint * bool(path) + _short_path(branch.path[len(path) :])
+            figures = f"{branch.documents:,}", f"{branch.accuracy:.3f}", "weak" * branch.weak
+            yield [name, *figures]
+            yield from lines(branch.path, indent + rail * bool(path))
+
+    note = "Weak: the most standard errors below the accuracy of the whole."
+    headings = ["Branch", "Documents", "Accuracy", ""]
+    return Sheet("The weakest branches", headings, list(lines((), "")), [note])
+
+
+def confusions_sheet(confusions: Sequence[Confusion]) -> Sheet:
+    quoted = any(each.examples for each in confusions)
+    rows = [
+        [_count(each.documents), _short_path(each.truth), _short_path(each.predicted)]
+        + [" | ".join(map(_excerpt, each.examples))] * quoted
+        for each in confusions
+    ]
+    headings = ["Documents", "Truth", "Taken for", *["Examples"] * quoted]
+    return Sheet("The most confused pairs", headings, rows, texts=(1, 2, 3))
+
+
+def comparison_view(found: Comparison) -> RenderableType:
+    sides = {"A": found.first, "B": found.second}
+    named = (heading(f"{side}: {row_label(row)}{_ids(row)}") for side, row in sides.items())
+    scores = Sheet(
+        "",
+        ["Metric", "A", "B", "A - B", "95% interval", "p", "Better"],
+        [_gap(name, gap) for name, gap in found.metrics.items()],
+        [f"Paired, two-sided tests. A side is named where p < {LEVEL}, metric by metric."],
+    )
+    runs = found.first.run, found.second.run
+    alike = len({(run.processor, run.threads) for run in runs}) == 1
+    costs = Sheet(
+        "",
+        ["Cost", "A", "B"],
+        [[key, *(_cost_cell(key, row) for row in sides.values())] for key in COSTS],
+        [] if alike else ["They were not measured on the same processor and thread count."],
+    )
+    won = (_wins(side, each) for side, each in (("A", found.first_wins), ("B", found.second_wins)))
+    note = "Branches are picked for their gaps, so chance makes some look larger than they are."
+    parts = [
+        Group(*named, Text(printable(f"on {_data(found.first)}"))),
+        *map(sheet_view, (scores, costs)),
+    ]
+    return Group(spaced([*parts, *won]), *footnotes([note]))
+
+
+def _scores(found: Breakdown) -> Sheet:
+    rows = [
+        [name, f"{found.row.run.metrics[name]:.4f}", _interval(interval, "{:.4f}")]
+        for name, interval in found.intervals.items()
+    ]
+    return Sheet("", ["Metric", "Score", "95% interval"], rows)
+
+
+def _provenance(row: Row) -> Sheet:
+    run = row.run
+    facts = {
+        "Run": f"{_ids(row).strip(' ()') or run.source}, {run.created}, {run.uuid}",
+        "Seeds": ", ".join(str(each.seed) for each in row.runs),
+        "Code": f"{run.package or 'a file'} {run.version or ''}".strip() + f", {run.source_hash}",
+        "Data": run.fingerprint,
+        "Fit": _phase(run.fit),
+        "Predict": _phase(run.predict),
+        "Models": run.model_bytes is not None and f"{run.models:,}, in {size(run.model_bytes)}",
+        "Machine": run.processor
+        and f"{run.processor}, {run.threads} thread{'s' * (run.threads != 1)}",
+        "Libraries": ", ".join(map(" ".join, run.libraries.items())),
+    }
+    rows = [[name, fact] for name, fact in facts.items() if fact]
+    return Sheet("", ["Provenance", ""], rows, texts=(0, 1))
+
+
+def _phase(cost: Cost | None) -> str:
+    if not cost:
+        return ""
+    apart = cost.import_seconds + cost.compile_seconds + cost.io_seconds
+    return (
+        f"{seconds(cost.seconds)} ({seconds(cost.cpu_seconds)} of CPU; "
+        f"{seconds(apart)} off the clock), peak {megabytes(cost.peak_mb)} from {megabytes(cost.before_mb)}"
+    )
+
+
+def _confusions(confusions: Sequence[Confusion]) -> RenderableType:
+    if not any(each.examples for each in confusions):
+        note = "For example documents, give data that has texts with --dataset."
+        return Group(sheet_view(confusions_sheet(confusions)), *footnotes([note]))
+    table = Table.grid(padding=(0, 1))
+    table.add_column(justify="right")
+    table.add_column(overflow="fold")
+    for each in confusions:
+        truth, given = (printable(_short_path(path)) for path in (each.truth, each.predicted))
+        table.add_row(_count(each.documents), Text.assemble(truth, (" taken for ", "bold"), given))
+        for example in each.examples:
+            table.add_row("", Text(printable(f'"{_excerpt(example)}"'), style="dim"))
+    return Group(heading("The most confused pairs"), table)
+
+
+def _gap(name: str, gap: Gap) -> list[str]:
+    better = "" if gap.p_value >= LEVEL else "A" if merit(name, gap.difference) > 0 else "B"
+    p_value = "<.001" if gap.p_value < 0.001 else f"{gap.p_value:.3f}"
+    figures = f"{gap.first:.4f}", f"{gap.second:.4f}", f"{gap.difference:+.4f}"
+    return [name, *figures, _interval(gap.interval, "{:+.4f}"), p_value, better]
+
+
+def _cost_cell(key: str, row: Row) -> str:
+    figure = row.run.figure(key)
+    return "-" if figure is None else column_for(key).write(figure)
+
+
+def _wins(side: str, wins: Sequence[Win]) -> RenderableType:
+    rows = [
+        [_short_path(each.path), f"{each.documents:,}", f"{each.first:.3f}", f"{each.second:.3f}"]
+        for each in wins
+    ]
+    sheet = Sheet(f"Where {side} is more accurate", ["Branch", "Documents", "A", "B"], rows)
+    return sheet_view(sheet) if wins else heading(f"{side} is more accurate on no branch.")
+
+
+def _interval(interval: tuple[float, float] | None, pattern: str) -> str:
+    return " to ".join(map(pattern.format, interval)) if interval else "-"
+
+
+def _ids(row: Row) -> str:
+    ids = [str(run.id) for run in row.runs if run.id]
+    return f" (run{'s' * (len(ids) > 1)} {', '.join(ids)})" if ids else ""
+
+
+def _data(row: Row) -> str:
+    return f"{data_label(row.run.dataset, row.run.classes)}, {row.run.split} split"
+
+
+def _count(documents: float) -> str:
+    return f"{documents:,.1f}".removesuffix(".0")
+
+
+def _short_path(path: Sequence[str]) -> str:
+    """The last name, with as many of those above it as stay readable."""
+    kept = 1
+    while kept < len(path) and sum(len(name) + 3 for name in path[-kept - 1 :]) <= 50:
+        kept += 1
+    return Taxonomy.SEPARATOR.join([*[".."] * (kept < len(path)), *path[-kept:]])
+
+
+def _excerpt(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= _EXAMPLE_CHARACTERS else f"{text[:_EXAMPLE_CHARACTERS]}..."

@@ -1,0 +1,98 @@
+"""The summary across data sets, and a pivoted grid."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from rich.console import Console, ConsoleOptions, RenderableType
+
+from hbench.analysis.pivot import Pivot
+from hbench.analysis.summary import Summary
+from hbench.records import Row
+from hbench.views.columns import TIED, board_title, column_for, row_name, source_mark
+from hbench.views.plain import method_label
+from hbench.views.sheets import Sheet, published_sheet
+from hbench.views.terminal import sheet_view, spaced
+
+_COLUMN_WIDTH = 20
+
+
+def summary_sheets(summary: Summary) -> list[Sheet]:
+    boards, write = summary.boards, column_for(summary.metric).write
+
+    def score(row: Row | None) -> str:
+        return f"{TIED * bool(row.tied)}{write(row.run.metrics[summary.metric])}" if row else "-"
+
+    ranks = [
+        [
+            row_name(each.any_row),
+            f"{each.mean_rank:.2f}" if each.mean_rank else "-",
+            *map(score, each.rows),
+        ]
+        for each in summary.standings
+    ]
+    notes = [f"{TIED} A paired test cannot tell it from the best on that data set."]
+    if not all(each.mean_rank for each in summary.standings):
+        notes.append("Only methods that ran on every data set are ranked, among themselves.")
+    if mixed := [each.any_row.run.method for each in summary.standings if not each.same_code]:
+        notes.append(f"Not the same code on every data set: {', '.join(dict.fromkeys(mixed))}.")
+    names = [board.dataset for board in boards]
+    cells = {
+        (b.metric, b.dataset): f"{column_for(b.metric).write(b.score)} {row_name(b.row)}"
+        for b in summary.best
+    }
+    best = [
+        [metric, *(cells.get((metric, name), "-") for name in names)]
+        for metric in dict.fromkeys(metric for metric, _ in cells)
+    ]
+    title = f"Mean rank by {summary.metric}, on {boards[0].split} splits"
+    return [
+        Sheet(title, ["Method", "Mean rank", *names], ranks, notes),
+        Sheet(
+            "The best result for each metric", ["Metric", *names], best, texts=range(len(names) + 1)
+        ),
+    ]
+
+
+def summary_view(summary: Summary) -> RenderableType:
+    ranks, best = summary_sheets(summary)
+    return spaced(
+        [_Panels(ranks, fixed=2, width=_COLUMN_WIDTH // 2), _Panels(best, 1, _COLUMN_WIDTH)]
+    )
+
+
+def pivot_sheets(pivot: Pivot) -> list[Sheet]:
+    columns = list(map(column_for, pivot.metrics))
+    rows = []
+    for line in pivot.lines:
+        counts = dict.fromkeys(f"{row.run.models or 0:,}" for row in line.cells.values())
+        found = (line.cells.get(heading) for heading in pivot.columns)
+        cells = [" / ".join(each.cell(row) for each in columns) if row else "-" for row in found]
+        label = method_label(line.method, line.params) + source_mark(line.source)
+        rows.append([label, " or ".join(counts), *cells])
+    notes = [f"Across: {pivot.parameter}. Each cell is {' / '.join(pivot.metrics)}."]
+    notes += [method_label("All with", pivot.shared) + "."] * bool(pivot.shared)
+    sheet = Sheet(board_title(pivot.board), ["Method", "Models", *pivot.columns], rows, notes)
+    return [sheet, *map(published_sheet, pivot.board.published)]
+
+
+def pivot_view(pivot: Pivot) -> RenderableType:
+    own, *published = pivot_sheets(pivot)
+    return spaced([_Panels(own, 2, 8 * len(pivot.metrics)), *map(sheet_view, published)])
+
+
+@dataclass(frozen=True)
+class _Panels:
+    """A sheet that is too wide comes in several parts, each with its `fixed` first columns."""
+
+    sheet: Sheet
+    fixed: int
+    width: int
+
+    def __rich_console__(self, _: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
+        sheet, count = self.sheet, max(1, (options.max_width - _COLUMN_WIDTH) // self.width)
+        for start in range(self.fixed, len(sheet.headings), count):
+            kept = [*range(self.fixed), *range(start, min(start + count, len(sheet.headings)))]
+            headings, *rows = ([cells[n] for n in kept] for cells in (sheet.headings, *sheet.rows))
+            title = sheet.title if start == self.fixed else " "
+            notes = sheet.notes if start + count >= len(sheet.headings) else ()
+            yield sheet_view(replace(sheet, title=title, headings=headings, rows=rows, notes=notes))
