@@ -1,23 +1,24 @@
 PYTHON ?= python3
 SHARED ?= ../shared
-METHODS = svm centroid knn-nb pa hsvm majority
+METHODS = blend svm centroid knn-nb pa hsvm majority
+STRATEGIES = flat lcn lcpn lcl global
 BIN = .venv/bin
 PEERS = .venv-peers/bin
 # HiClass and LinearSVC take too long on icd10-large.
-FAST_PEERS = pecos omikuji napkinxc fasttext
+FAST_PEERS = pecos omikuji napkinxc fasttext sklearn-knn topn-centroid
 REBUILD = $(PEERS)/hbench submit --threads 2 --no-reference --db build/leaderboard.db
 
-.PHONY: run test test-environments lint leaderboard benchmark peers
+.PHONY: run test test-slow lint leaderboard benchmark peers extras
 
 run: .venv/.run
 	@mkdir -p build
 	$(BIN)/hbench submit $(METHODS) --db build/run.db
 
 test: .venv/.dev
-	$(BIN)/pytest -n 2 -m 'not environments'
+	$(BIN)/pytest -n 2 -m 'not slow'
 
-test-environments: .venv/.dev
-	$(BIN)/pytest -n 2 -m environments
+test-slow: .venv/.dev
+	$(BIN)/pytest -n 2 -m slow
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -29,15 +30,17 @@ lint: .venv/.dev
 leaderboard: peers
 	@mkdir -p build && rm -f build/leaderboard.db
 	$(REBUILD) --all -d icd10
-	$(REBUILD) $(METHODS) poly-svm two-level-svm ooz online knn echo $(FAST_PEERS) -d icd10-large
+	$(REBUILD) $(METHODS) $(STRATEGIES) poly-svm two-level-svm ooz online knn echo $(FAST_PEERS) -d icd10-large
 	mv build/leaderboard.db leaderboard.db
 
-benchmark: peers .venv/.dev build/shaped/.ready
-	$(PEERS)/python benchmarks/against_pecos.py $(SHARED)/data/wordnet icd10-large --methods svm
-	$(PEERS)/python benchmarks/against_pecos.py build/shaped/Task1_* --rounds 1
-	$(BIN)/python benchmarks/loading.py $(SHARED)/data/dbpedia-sample/train.csv
+benchmark: peers build/shaped/.ready
+	$(PEERS)/python benchmarks/speed.py $(SHARED)/data/wordnet build/shaped/Task1_*
+	$(PEERS)/python benchmarks/threads.py build/shaped/Task1_* $(SHARED)/data/wordnet
 
 peers: .venv-peers/.ready
+
+extras: .venv/.dev
+	$(BIN)/pip install --quiet -e '.[neural,cluster,postgres]' $(TORCH)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "hbench needs Python 3.11 or later: make PYTHON=python3.12")'
@@ -54,7 +57,7 @@ $(BIN)/python:
 # PECOS needs older NumPy and SciPy, so the peers get an environment of their own.
 .venv-peers/.ready: pyproject.toml plugins/peers/pyproject.toml
 	$(PYTHON) -m venv .venv-peers
-	$(PEERS)/pip install --quiet -e . -e 'plugins/peers[pecos,hiclass,omikuji,napkinxc,fasttext]'
+	$(PEERS)/pip install --quiet -e . -e 'plugins/peers[pecos,hiclass,omikuji,napkinxc,fasttext,topn-centroid]'
 	$(PEERS)/pip install --quiet --no-deps libpecos==1.2.8
 	@touch $@
 

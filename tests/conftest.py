@@ -2,6 +2,7 @@ import pytest
 from hypothesis import settings
 
 from hbench.runs.catalog import Catalog
+from servers import Postgres
 from support import METHODS, SHARED, Project, absent
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -30,7 +31,7 @@ def project(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def shared():
     if not (SHARED / "data").is_dir():
-        absent("the reference corpora are not in ../shared/data")
+        absent("the reference corpora are not in ../shared/data", promised_by="CI")
     return SHARED
 
 
@@ -39,3 +40,18 @@ def classes():
     """The bundled methods' classes, by name."""
     offers = Catalog(METHODS).offers
     return {offer.name: offer.plugin.registry("classifiers")[offer.name] for offer in offers}
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def db(request, project):
+    """A new board of each kind, which `project` also uses."""
+    on_a_server = request.param == "postgresql"
+    location = request.getfixturevalue("postgres").new_database() if on_a_server else "team.db"
+    project.env["HBENCH_DB"] = location
+    return location

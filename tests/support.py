@@ -4,13 +4,16 @@ import csv
 import io
 import json
 import os
+import socket
 import subprocess
 import sys
+import time
 import zipfile
 from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 from textwrap import dedent, indent
+from uuid import uuid4
 
 import cloudpickle
 import numpy as np
@@ -19,7 +22,10 @@ import pytest
 import hbench
 from hbench.api.sources import find_problem
 from hbench.data.problem import QUESTIONS_FILE, TASK_FILE, load_questions, load_task
+from hbench.records import Benchmark, Cost, Outcome, Run
 from hbench.runs.answers import checked_answer
+from hbench.store.database import Database
+from hbench.store.queries import add_runs
 from hbench.text.counts import count_terms, keep_training_terms
 
 ROOT = Path(__file__).parents[1]
@@ -29,7 +35,7 @@ HBENCH = Path(sys.executable).with_name("hbench")
 METHODS = ["svm", "centroid", "knn-nb", "pa", "hsvm"]
 METHODS += ["poly-svm", "ooz", "online", "two-level-svm", "knn", "echo"]
 STRATEGIES = ["flat", "lcn", "lcpn", "lcl", "global"]
-METHODS += STRATEGIES
+METHODS += [*STRATEGIES, "blend"]
 
 SHOP = [
     ("Men", "Shoes"),
@@ -80,9 +86,9 @@ def real(folder, split="test"):
     return task, questions, problem.benchmark.truth[problem.shuffle]
 
 
-def absent(reason):
-    """CI installs everything, so there a missing thing is a failure."""
-    pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+def absent(reason, promised_by="HBENCH_SKIP_NOTHING"):
+    """.ci/run installs everything, so there a missing thing is a failure."""
+    pytest.fail(reason) if os.environ.get(promised_by) else pytest.skip(reason)
 
 
 def require(module, extra):
@@ -126,14 +132,14 @@ class Project:
     """A working folder with the data set `shop` in it."""
 
     def __init__(self, folder):
-        self.folder = folder
+        self.folder, self.prefix = folder, []
         self.env = {"COLUMNS": "80", "PYTHONPATH": str(folder / "site-packages")}
         write_table(folder / "shop/train.csv", corpus(SHOP, 8, seed=0))
         write_table(folder / "shop/test.csv", corpus(SHOP, 4, seed=1))
 
     def start(self, *args, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
-        command = [HBENCH, *map(str, args)]
+        command = [*self.prefix, HBENCH, *map(str, args)]
         return subprocess.Popen(
             command, cwd=self.folder, env=os.environ | self.env, **pipes | options
         )
@@ -176,3 +182,46 @@ def rewritten(source, changes):
         for name in old.namelist():
             new.writestr(name, changes.get(name, bytes)(old.read(name)))
     return output.getvalue()
+
+
+def benchmark_of(tree, truth, sizes=None, split="test", classes=None):
+    sizes = np.ones(len(tree), int) if sizes is None else np.array(sizes)
+    return Benchmark(uuid4().hex, split, tree, np.array(truth), sizes, classes, None)
+
+
+def guesses(benchmark, skill, rng):
+    """Right with that chance, and otherwise any node."""
+    anything = rng.integers(len(benchmark.taxonomy), size=len(benchmark.truth))
+    return np.where(rng.random(len(anything)) < skill, benchmark.truth, anything)
+
+
+def made_up(benchmark, predicted, seconds=1.0, mb=100.0, **fields):
+    """An outcome with given predictions and costs, for what works from stored runs alone."""
+    cost = Cost(seconds / 2, seconds / 2, mb, 0, 0, 0, 0)
+    usual = {"method": "m", "dataset": "made-up", "params": {}, "seed": 0, "status": "ok"}
+    usual |= {"created": "2026-01-01T00:00:00+00:00", "package": None, "version": None}
+    usual |= {"source_hash": "0", "threads": 1, "processor": "P", "libraries": {}}
+    run = Run(
+        uuid=str(uuid4()),
+        **{key: getattr(benchmark, key) for key in ("split", "classes", "fingerprint")},
+        metrics=hbench.evaluate(benchmark.taxonomy, benchmark.truth, predicted),
+        **{"fit": cost, "predict": cost, "model_bytes": 10, "models": 1} | usual | fields,
+    )
+    return Outcome(run, np.array(predicted))
+
+
+def store(db, benchmark, outcomes):
+    return add_runs(Database(db), [(benchmark, outcome) for outcome in outcomes])
+
+
+def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.02)
+    return found
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]

@@ -31,6 +31,7 @@ def test_a_bundle_is_scored_again_marked_and_imported_once(project):
     (project.folder / "b.zip").write_bytes(rewritten("b.zip", edited(metrics={"accuracy": 1})))
 
     other = "--db", "other.db"
+    project.env["HBENCH_CACHE"] = str(project.folder / "another machine")
     assert "--dataset" in project.refusal("import", "b.zip", *other)
     assert "Imported 1; 0" in project.run("import", "b.zip", "-d", "shop", *other).out
     assert "Imported 0; 1" in project.run("import", "b.zip", *other).out

@@ -15,7 +15,7 @@ from support import ROOT, SHOP, corpus, write_table
 BLOCK = re.compile(r"```(?:sh\n(?P<commands>.*?)|\w+\n# (?P<file>\S+)\n(?P<text>.*?))```", re.S)
 
 
-@pytest.mark.environments
+@pytest.mark.slow
 def test_the_documented_commands_work_as_typed(tmp_path):
     def run(script):
         environment = os.environ | {"PATH": f"{tmp_path}/env/bin:{os.environ['PATH']}"}

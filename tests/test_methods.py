@@ -86,9 +86,8 @@ def test_through_the_command_the_seed_matters_and_the_threads_do_not(project):
     write_table(project.folder / "wide/test.csv", corpus(WIDE, 10, 1, noise=9, signal=0))
     runs = project.submit("svm", "--threads", 1, "--repeats", 2, dataset="wide")
     runs += project.submit("svm", "--threads", 3, dataset="wide")
-    first, other_seed, other_threads = (
-        load_predictions(Database(), r["id"]).tolist() for r in runs
-    )
+    predictions = load_predictions(Database(), uuids := [run["uuid"] for run in runs])
+    first, other_seed, other_threads = (predictions[uuid].tolist() for uuid in uuids)
     assert other_threads == first != other_seed
 
 

@@ -6,9 +6,10 @@ import pytest
 from support import ROOT, WIDE, absent, corpus, write_table
 
 PEERS = ["linear-svc", "hiclass", "omikuji", "napkinxc", "fasttext", "pecos"]
+PEERS += ["sklearn-knn", "topn-centroid"]
 
 
-@pytest.mark.environments
+@pytest.mark.slow
 def test_the_peers_learn_in_their_own_environment_and_write_to_the_same_board(project):
     command = ROOT / ".venv-peers/bin/hbench"
     if not command.exists():

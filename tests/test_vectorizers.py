@@ -142,6 +142,7 @@ def test_fasttext_reads_the_users_vectors_and_notices_new_ones(project):
     assert accuracies == [1, 0.2]
 
 
+@pytest.mark.slow
 def test_a_real_encoder_sorts_by_meaning_and_its_model_needs_no_trust(project):
     require("sentence_transformers", "neural")
     write_table(project.folder / "few.csv", [(t, p) for p, ts in MEANINGS.items() for t in ts])
@@ -153,6 +154,7 @@ def test_a_real_encoder_sorts_by_meaning_and_its_model_needs_no_trust(project):
     assert [row["path"] for row in rows] == [" > ".join(path) for path in MEANINGS]
 
 
+@pytest.mark.slow
 def test_a_model_folders_own_code_runs_only_when_trusted(project):
     require("sentence_transformers", "neural")
     (folder := project.folder / "encoder").mkdir()

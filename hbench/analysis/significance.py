@@ -29,20 +29,14 @@ class Sample:
     values: np.ndarray
     """Averaged over the seeds."""
     of_seeds: Variance
-    """What the seeds add to the noise that shows in `values`."""
+    """Some of it shows in `values` too. Counting that twice offsets how few the seeds are."""
 
     @classmethod
     def of(cls, table: np.ndarray) -> Self:
-        """From shape (seeds, documents), by a two-way analysis of variance."""
-        seeds, documents = table.shape
-        values = table.mean(axis=0)
-        if min(seeds, documents) < 2:
-            return cls(values, Variance(0, 1))
-        by_seed = table.mean(axis=1)
-        square = by_seed.mean() if table.dtype == bool else (table**2).mean()
-        residual = square - (values**2).mean() - by_seed.var()
-        excess = by_seed.var(ddof=1) - residual * seeds / ((seeds - 1) * (documents - 1))
-        return cls(values, Variance(max(0, round(excess, 15)) / seeds, seeds - 1))
+        """From shape (seeds, documents)."""
+        seeds, totals = len(table), table.sum(axis=1)
+        variance = (totals - totals[0]).var(ddof=1) / table.shape[1] ** 2 if seeds > 1 else 0
+        return cls(table.mean(axis=0), Variance(variance / seeds, max(seeds - 1, 1)))
 
     def interval(self) -> tuple[float, float] | None:
         """Wilson's for a share of documents, or else Student's."""

@@ -4,6 +4,7 @@ They use NUMBA_NUM_THREADS threads, which the runner sets, and their results do 
 """
 
 from hbench.kernels.descent import Descent
+from hbench.kernels.grams import Grams
 from hbench.kernels.groups import groups_above, membership, sum_rows
 from hbench.kernels.linear import Linear
 from hbench.kernels.multiclass import (
@@ -16,12 +17,13 @@ from hbench.kernels.quadratic import Quadratic, train_quadratic_svms
 from hbench.kernels.search import DenseIndex, Index, best
 from hbench.kernels.shortlist import RANKED, Shortlist, commonest, distinct, in_batches, or_else
 from hbench.kernels.svm import train_svms
-from hbench.kernels.weighting import TfIdf, unit_rows, weighted_examples, with_descriptions
+from hbench.kernels.weighting import TfIdf, joined, unit_rows, weighted_examples, with_descriptions
 
 __all__ = [
     "RANKED",
     "DenseIndex",
     "Descent",
+    "Grams",
     "Index",
     "Linear",
     "Quadratic",
@@ -32,6 +34,7 @@ __all__ = [
     "distinct",
     "groups_above",
     "in_batches",
+    "joined",
     "membership",
     "or_else",
     "shuffled_epochs",

@@ -19,7 +19,7 @@ class TfIdf:
     @classmethod
     def fit(cls, counts: csr_matrix) -> Self:
         """The idf is scikit-learn's: 1 + ln((1 + documents) / (1 + documents with the term))."""
-        frequency = _column_sizes(arrays(counts)[1], counts.shape[1])
+        frequency = column_sizes(counts)
         return cls(floats(1 + np.log((1 + counts.shape[0]) / (1 + frequency))))
 
     def __call__(self, counts: csr_matrix) -> csr_matrix:
@@ -29,9 +29,19 @@ class TfIdf:
         return csr_matrix((weights, counts.indices, counts.indptr), shape=counts.shape)
 
 
+def column_sizes(matrix: csr_matrix) -> np.ndarray:
+    return np.asarray(_column_sizes(arrays(matrix)[1], matrix.shape[1]))
+
+
 def unit_rows(embeddings: np.ndarray) -> np.ndarray:
     lengths = np.sqrt(np.einsum("ij,ij->i", embeddings, embeddings))
     return floats(embeddings / np.maximum(lengths, 1e-12)[:, None])
+
+
+def joined(first: Documents, second: Documents) -> Documents:
+    """Over one vocabulary."""
+    texts = None if first.texts is None else [*first.texts, *(second.texts or [""] * len(second))]
+    return Documents(vstack([first.counts, second.counts], format="csr"), first.vocabulary, texts)
 
 
 def with_descriptions(task: Task) -> Task:
@@ -40,10 +50,7 @@ def with_descriptions(task: Task) -> Task:
         return task
     classes = np.union1d(task.labels, task.taxonomy.leaves)
     described = classes[task.descriptions.counts.getnnz(axis=1)[classes] > 0]
-    given, added = task.documents, task.descriptions[described]
-    counts = vstack([given.counts, added.counts], format="csr")
-    texts = None if given.texts is None else [*given.texts, *(added.texts or [""] * len(added))]
-    documents = Documents(counts, given.vocabulary, texts)
+    documents = joined(task.documents, task.descriptions[described])
     return replace(task, documents=documents, labels=np.concatenate([task.labels, described]))
 
 

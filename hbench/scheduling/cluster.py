@@ -1,5 +1,6 @@
 """Handing runs to a Dask scheduler. Scoring and storing stay here, and so do the true labels."""
 
+import logging
 import time
 import warnings
 from collections.abc import Callable, Collection, Generator, Sequence
@@ -17,7 +18,8 @@ from hbench.runs.trials import Trial
 from hbench.scheduling import Watching, remote
 
 _CONNECT_SECONDS = 10
-_POLL_SECONDS = 0.25
+_POLL_SECONDS = 0.2
+_NOISY_LOGS = ("distributed.client", "distributed.utils", "tornado.application")
 
 
 class ClusterPool:
@@ -28,6 +30,8 @@ class ClusterPool:
             import distributed
         except ImportError:
             raise needs_extra("--scheduler", "cluster") from None
+        for name in _NOISY_LOGS:  # They print tracebacks for what is reported here in a line.
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         self._limits, self._warn = limits, warn
         self._workers: set[str] | None = None
         try:
@@ -67,13 +71,10 @@ class ClusterPool:
     def attempts(
         self, trials: Sequence[Trial], deadline: float, watching: Watching
     ) -> Generator[tuple[Trial, Attempt], None, None]:
-        from distributed import wait
-
         pending = self._submitted(trials)
         try:
             while pending and time.monotonic() < deadline:
-                with suppress(TimeoutError, CancelledError):
-                    wait(list(pending), timeout=_POLL_SECONDS, return_when="FIRST_COMPLETED")
+                time.sleep(_POLL_SECONDS)
                 done = [future for future in pending if future.done()]
                 for future in sorted(done, key=lambda each: each.cancelled()):
                     yield pending[future], self._result(future, pending[future])

@@ -60,7 +60,7 @@ class Database:
             if (revision := self._revision(connection)) != REVISION:
                 if revision and self.file:
                     self._copy(self.file.with_name(f"{self.file.name}.{revision}.bak"))
-                _migrate(connection)
+                migrate(connection)
             yield connection
 
     def check_writable(self) -> None:
@@ -108,9 +108,9 @@ class Database:
         return target
 
 
-def _migrate(connection: sa.Connection) -> None:
+def migrate(connection: sa.Connection, revision: str = REVISION) -> None:
     from alembic import command, config  # Slow to import, and seldom needed.
 
     settings = config.Config(attributes={"connection": connection})
     settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    command.upgrade(settings, "head")
+    command.upgrade(settings, revision)

@@ -9,8 +9,8 @@ from rich.tree import Tree
 
 from hbench.records import Audit
 from hbench.views.plain import printable
-from hbench.views.terminal import sheet_view, text_table
 from hbench.views.sheets import Sheet
+from hbench.views.terminal import sheet_view, text_table
 
 _BINS = (1, 2, 5, 10, 100, 1000)
 _BRANCHES_SHOWN = (8, 3)

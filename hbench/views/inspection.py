@@ -29,7 +29,9 @@ def breakdown_view(found: Breakdown) -> RenderableType:
     log = [Text(printable(line)) for line in run.log.replace("\r", "\n").splitlines() if line]
     if run.status != "ok":
         fault = Text(printable(f"Failed ({run.status}) in {run.error}"), style="red")
-        return spaced([Group(title, fault), facts, Group(heading("Log"), *log or [Text("(empty)")])])
+        return spaced(
+            [Group(title, fault), facts, Group(heading("Log"), *log or [Text("(empty)")])]
+        )
     plot = sizes_plot([(found.row, found.sizes)])
     parts: list[RenderableType] = [title, sheet_view(_scores(found)), facts]
     parts += map(sheet_view, error_sheets(found))
@@ -136,7 +138,8 @@ def _scores(found: Breakdown) -> Sheet:
 def _provenance(row: Row) -> Sheet:
     run = row.run
     facts = {
-        "Run": f"{_ids(row).strip(' ()') or run.source}, {run.created}, {run.uuid}",
+        "Run": ", ".join(str(each.id or each.source) for each in row.runs),
+        "Made": f"{run.created}, as {run.uuid}",
         "Seeds": ", ".join(str(each.seed) for each in row.runs),
         "Code": f"{run.package or 'a file'} {run.version or ''}".strip() + f", {run.source_hash}",
         "Data": run.fingerprint,
@@ -170,7 +173,8 @@ def _confusions(confusions: Sequence[Confusion]) -> RenderableType:
     table.add_column(overflow="fold")
     for each in confusions:
         truth, given = (printable(_short_path(path)) for path in (each.truth, each.predicted))
-        table.add_row(_count(each.documents), Text.assemble(truth, (" taken for ", "bold"), given))
+        table.add_row(_count(each.documents), Text(truth))
+        table.add_row("", Text.assemble(("taken for ", "bold"), given))
         for example in each.examples:
             table.add_row("", Text(printable(f'"{_excerpt(example)}"'), style="dim"))
     return Group(heading("The most confused pairs"), table)

@@ -8,6 +8,7 @@ from typing import Literal
 
 from hbench.analysis.breakdown import SizeBand
 from hbench.analysis.progress import Step
+from hbench.metrics import LOWER_IS_BETTER
 from hbench.records import Board, Growth, Row
 from hbench.views.columns import row_name
 from hbench.views.plain import method_label
@@ -48,9 +49,15 @@ def sizes_plot(rows: Sequence[tuple[Row, list[SizeBand]]]) -> Plot:
 
 
 def cost_plot(board: Board, kind: str) -> Plot:
-    """Of the rows whose costs are comparable: those on the frontier first, if there are many."""
+    """Of the rows whose costs are comparable: those on the frontier first, if there are many.
+
+    One with less than half the best score would squeeze the others into a line, so it is left out.
+    """
     metric = board.judged_by
     rows = [row for row in board if row.frontier is not None]
+    if metric not in LOWER_IS_BETTER:
+        least = max((row.run.metrics[metric] for row in rows), default=0) / 2
+        rows = [row for row in rows if row.run.metrics[metric] >= least]
     shown = sorted(rows, key=lambda row: not row.frontier)[:_MOST_SERIES]
     series = []
     for row in (row for row in rows if row in shown):
@@ -58,7 +65,9 @@ def cost_plot(board: Board, kind: str) -> Plot:
         series.append(Series(row_name(row), [(max(cost or 0, 1e-4), row.run.metrics[metric])]))
     axis = Axis("seconds to fit and predict" if kind == "time" else "peak MB", "log")
     hidden = sum(row.rank is not None for row in board) - len(series)
-    note = f"Left out: {hidden} of the rows, for want of room or comparable costs." * (hidden > 0)
+    note = f"Left out: {hidden} far behind, without comparable costs or for lack of room." * (
+        hidden > 0
+    )
     return Plot(f"{metric} against {kind}", axis, Axis(metric), series, note)
 
 

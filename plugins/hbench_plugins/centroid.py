@@ -4,6 +4,7 @@ The weighting, the ancestors and the shortlist are ours.
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -24,6 +25,7 @@ class Centroid:
     ancestors: int = 2
     shortlist: int | None = 16
 
+    tuning_grid: ClassVar = {"decay": [0, 0.1, 0.2, 0.4, 0.6]}
     citation = "After the LSHTC1 entry XipengQiu (2009)."
 
     def fit(self, task: hbench.Task) -> None:

@@ -4,6 +4,7 @@ The links' weights, the powers and the shortlist are ours.
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -24,6 +25,7 @@ class Echo:
     power: float = 1.0
     shortlist: int | None = 16
 
+    tuning_grid: ClassVar = {"power": [0.5, 1, 2]}
     citation = "After the LSHTC1 entry Brouard (2009)."
 
     def fit(self, task: hbench.Task) -> None:

@@ -4,7 +4,7 @@ The choice of levels, the softmax and the beam are ours.
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -31,6 +31,7 @@ class HierarchicalSvm:
     epochs: int = 4
     prune: float = 0.05
 
+    tuning_grid: ClassVar = {"C": [0.5, 1, 2, 4], "sharpness": [2, 4, 8]}
     citation = "After the LSHTC1 entry logicators (2009)."
 
     def fit(self, task: hbench.Task) -> None:

@@ -4,6 +4,7 @@ The weighting, the power and the pruned search are ours.
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -23,6 +24,7 @@ class NearestNeighbours:
     power: float = 2.5
     effort: int | None = 20000
 
+    tuning_grid: ClassVar = {"neighbours": [10, 40, 100], "power": [1, 2.5, 5]}
     citation = "After the LSHTC1 entry NakaCristo (2009)."
 
     def fit(self, task: hbench.Task) -> None:

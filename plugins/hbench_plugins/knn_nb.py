@@ -4,6 +4,7 @@ The weighting, the smoothing and the pruned search are ours.
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_matrix, identity
@@ -28,6 +29,7 @@ class KnnNaiveBayes:
     prior_weight: float = 0.3
     effort: int | None = 4000
 
+    tuning_grid: ClassVar = {"class_share": [0.05, 0.2, 0.5], "prior_weight": [0, 0.3, 1]}
     citation = "After the LSHTC1 entry Turing (2009)."
 
     def fit(self, task: hbench.Task) -> None:

@@ -4,6 +4,7 @@ How the two are combined is ours.
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -23,6 +24,7 @@ class Online:
     shortlist: int | None = PassiveAggressive.shortlist
 
     n_models = 2
+    tuning_grid: ClassVar = {"ooz_weight": [1, 2.5, 5, 10]}
     citation = "After the LSHTC1 entry jhuang (2009)."
 
     def fit(self, task: hbench.Task) -> None:

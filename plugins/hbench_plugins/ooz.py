@@ -5,6 +5,7 @@ to. The update's details are our recollection of it, not checked against the pap
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -29,6 +30,7 @@ class Ooz:
     epochs: int = 6
     prune: float = 2e-5
 
+    tuning_grid: ClassVar = {"rate": [0.03, 0.1, 0.3], "scaling": [0, 0.5, 1]}
     citation = "Madani and Huang, KDD 2008."
 
     def fit(self, task: hbench.Task) -> None:

@@ -4,6 +4,7 @@ The update is PA-II (Crammer et al., JMLR 2006). The averaging and the shortlist
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import hbench
 from hbench import kernels
@@ -22,6 +23,7 @@ class PassiveAggressive:
     shortlist: int | None = 12
     prune: float = 0.02
 
+    tuning_grid: ClassVar = {"C": [0.1, 0.3, 1, 3], "epochs": [4, 8]}
     citation = "Crammer et al., Online Passive-Aggressive Algorithms, JMLR 2006."
 
     def fit(self, task: hbench.Task) -> None:

@@ -4,6 +4,7 @@ The shortlisted negatives and the combination are ours.
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -29,6 +30,7 @@ class PolynomialSvm:
     shortlist: int | None = 12
     epochs: int = 4
 
+    tuning_grid: ClassVar = {"gamma": [1, 3, 10], "C": [0.5, 2]}
     citation = "After the LSHTC1 entry alpaca (2009)."
 
     def fit(self, task: hbench.Task) -> None:

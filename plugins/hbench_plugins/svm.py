@@ -1,6 +1,7 @@
 """The usual flat baseline. It follows no LSHTC1 entry; every detail is ours."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -27,6 +28,11 @@ class Svm:
     epochs: int = 5
     prune: float = 0.1
 
+    tuning_grid: ClassVar = {
+        "C": [0.5, 1, 2, 4],
+        "bias": [-1.25, -1],
+        "group_weight": [0.25, 0.5, 1],
+    }
     citation = "Hsieh et al., A Dual Coordinate Descent Method for Large-scale Linear SVM, 2008."
 
     def fit(self, task: hbench.Task) -> None:

@@ -4,6 +4,7 @@ The choice of the upper level, the solver and the shortlist are ours.
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -26,6 +27,7 @@ class TwoLevelSvm:
     shortlist: int | None = 16
     prune: float = 0.02
 
+    tuning_grid: ClassVar = {"level": [1, 2, 3], "C": [0.3, 1, 3]}
     citation = "After the LSHTC1 entry arthur_general (2009)."
 
     def fit(self, task: hbench.Task) -> None:

@@ -11,6 +11,7 @@ from hbench_peers.fasttext import FastText
 from hbench_peers.hiclass import HiClass
 from hbench_peers.linear_svc import LinearSvc
 from hbench_peers.napkinxc import NapkinXc
+from hbench_peers.neighbours import SklearnKnn, TopnCentroid
 from hbench_peers.omikuji import Omikuji
 from hbench_peers.pecos import Pecos
 
@@ -24,6 +25,6 @@ def hbench_classifiers() -> dict[str, type]:
         "omikuji": Omikuji,
         "pecos": Pecos,
     }
-    return {"linear-svc": LinearSvc} | {
-        name: peer for name, peer in peers.items() if find_spec(name)
-    }
+    offered: dict[str, type] = {"linear-svc": LinearSvc, "sklearn-knn": SklearnKnn}
+    offered |= {"topn-centroid": TopnCentroid} if find_spec("sparse_dot_topn") else {}
+    return offered | {name: peer for name, peer in peers.items() if find_spec(name)}

@@ -12,10 +12,8 @@ import hbench
 RANKED = 10
 
 
-class Peer:
-    """Sublinear TF-IDF in, classes numbered from 0, and a native model that pickle cannot hold."""
-
-    model: Any
+class Weighted:
+    """Sublinear TF-IDF in, and classes numbered from 0."""
 
     def prepare(self, task: hbench.Task) -> tuple[Any, np.ndarray]:
         from sklearn.feature_extraction.text import TfidfTransformer
@@ -33,6 +31,20 @@ class Peer:
             for place, (number, score) in enumerate(sorted(pairs, key=lambda pair: -pair[1])):
                 nodes[row, place], scores[row, place] = self.classes[number], score
         return hbench.Ranking(nodes, scores)
+
+    def sorted_ranking(self, found: Any) -> hbench.Ranking:
+        """From a CSR matrix of scores whose rows are stored best first."""
+        nodes, scores = np.full((found.shape[0], RANKED), -1), np.zeros((found.shape[0], RANKED))
+        nodes[:, 0] = self.classes[0]
+        filled = np.arange(RANKED) < np.diff(found.indptr)[:, None]
+        nodes[filled], scores[filled] = self.classes[found.indices], found.data
+        return hbench.Ranking(nodes, scores)
+
+
+class Peer(Weighted):
+    """One with a native model that pickle cannot hold."""
+
+    model: Any
 
     def save(self, folder: Path) -> None:
         self.save_model(str(folder / "native"))

@@ -26,11 +26,7 @@ class Pecos(Peer):
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
         vectors = self.weighting.transform(documents.counts)
         found = self.model.predict(vectors, only_topk=RANKED, threads=self.threads)
-        nodes = np.full((len(documents), RANKED), -1)
-        scores = np.zeros(nodes.shape)
-        filled = np.arange(RANKED) < np.diff(found.indptr)[:, None]
-        nodes[filled], scores[filled] = self.classes[found.indices], found.data
-        return hbench.Ranking(nodes, scores)
+        return self.sorted_ranking(found)
 
     def load_model(self, path: str) -> Any:
         from pecos.xmc.xlinear.model import XLinearModel

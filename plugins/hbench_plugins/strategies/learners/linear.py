@@ -93,18 +93,23 @@ class LinearModel:
         vectors = _standard(vectors, self.centre)
         return MARGIN_SHARPNESS * self.weights.scores(vectors, branches, documents)
 
+    def margins(self, vectors: hbench.Vectors, branches: np.ndarray) -> np.ndarray:
+        """`branches` has any shape whose first axis is the documents."""
+        rows = branches.reshape(len(branches), -1)
+        return self.weights.scores(_standard(vectors, self.centre), rows).reshape(branches.shape)
+
+    def shortlisted(self, vectors: hbench.Vectors) -> np.ndarray:
+        assert self.candidates
+        return self.candidates(_searchable(_standard(vectors, self.centre)), self.shortlist)
+
     def rank(self, vectors: hbench.Vectors, routes: np.ndarray) -> hbench.Ranking:
-        candidates, size = self.candidates, self.shortlist
-        assert candidates
-
         def rank_batch(batch: hbench.Vectors) -> hbench.Ranking:
-            nodes = candidates(_searchable(batch), size)
+            nodes = self.shortlisted(batch)
             steps = np.where(nodes[:, :, None] < 0, -1, routes[nodes])
-            scores = self.weights.scores(batch, steps.reshape(len(nodes), -1))
-            return kernels.best(nodes, scores.reshape(steps.shape).sum(axis=2), kernels.RANKED)
+            return kernels.best(nodes, self.margins(batch, steps).sum(axis=2), kernels.RANKED)
 
-        width = (size or len(candidates.classes)) * routes.shape[1]
-        return kernels.in_batches(_standard(vectors, self.centre), width, rank_batch)
+        width = (self.shortlist or len(routes)) * routes.shape[1]
+        return kernels.in_batches(vectors, width, rank_batch)
 
 
 def _standard(vectors: hbench.Vectors, centre: np.ndarray | None) -> hbench.Vectors:

@@ -1,0 +1,111 @@
+"""Runs of words or of characters, counted through their hashes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from hbench.kernels.compiled import Arrays, helper, in_chunks, kernel, stack_rows
+from hbench.kernels.weighting import column_sizes
+
+_BITS = 21
+_SPACE = 32
+
+
+@dataclass(frozen=True)
+class Grams:
+    """Either a text's runs of `size` words, or each word's runs of `size` characters.
+
+    A word is a run of anything but ASCII's spaces and punctuation, and its edges count as
+    characters. Only ASCII's case is folded, so give other scripts as `hbench.tokenize` leaves them.
+    """
+
+    size: int
+    of_words: bool
+    buckets: np.ndarray
+    """The hash of each column."""
+
+    @classmethod
+    def fit(
+        cls, texts: Sequence[str], size: int, *, of_words: bool, min_df: int = 1
+    ) -> tuple[Self, csr_matrix]:
+        """Also returns the texts' counts. The commonest runs come first, for the cache's sake."""
+        hashed = _hashed(texts, size, of_words)
+        frequency = column_sizes(hashed)
+        [kept] = np.nonzero(frequency >= min_df)
+        grams = cls(
+            size, of_words, kept[np.argsort(-frequency[kept], kind="stable")].astype(np.int32)
+        )
+        return grams, hashed[:, grams.buckets]
+
+    def __call__(self, texts: Sequence[str]) -> csr_matrix:
+        return _hashed(texts, self.size, self.of_words)[:, self.buckets]
+
+
+def _hashed(texts: Sequence[str], size: int, of_words: bool) -> csr_matrix:
+    joined = " ".join([*texts, ""]).encode("utf-32-le", "surrogatepass")
+    letters = np.frombuffer(bytearray(joined), np.uint32)
+    ends = np.cumsum([0, *(len(text) + 1 for text in texts)])
+    chunks = in_chunks(lambda *chunk: _count(letters, ends, size, of_words, *chunk), ends)
+    return stack_rows(chunks, 1 << _BITS)
+
+
+@helper
+def _folded(letter: int) -> np.uint64:
+    if 65 <= letter <= 90:
+        return np.uint64(letter + 32)
+    wordlike = letter >= 128 or 97 <= letter <= 122 or 48 <= letter <= 57
+    return np.uint64(letter if wordlike else _SPACE)
+
+
+@helper
+def _mixed(state: np.uint64, item: np.uint64) -> np.uint64:
+    state = (state ^ item) * np.uint64(0x9E3779B97F4A7C15)
+    return state ^ (state >> np.uint64(32))
+
+
+@kernel("u4[::1], i8[::1], i8, b1, i8, i8")
+def _count(
+    letters: np.ndarray, ends: np.ndarray, size: int, of_words: bool, start: int, stop: int
+) -> Arrays:
+    room = ends[stop] - ends[start] + 1
+    lengths = np.zeros(stop - start, np.int64)
+    columns, counts = np.empty(room, np.uint32), np.empty(room, np.float32)
+    longest = 1
+    for text in range(start, stop):
+        longest = max(longest, ends[text + 1] - ends[text])
+    # `items` holds a text's words, or a word's letters. `places` finds a run's earlier entry.
+    items, places = np.empty(longest + 2, np.uint64), np.full(4 * longest, -1, np.int64)
+    filled = 0
+    for text in range(start, stop):
+        first, slots = filled, np.uint64(4 * (ends[text + 1] - ends[text]))
+        held, word, inside = 0, np.uint64(0), False
+        for at in range(ends[text], ends[text + 1]):
+            letter = _folded(letters[at])
+            if letter == _SPACE and not inside:
+                continue
+            if not (of_words or inside):
+                items[0], held = _SPACE, 1
+            inside, word = letter != _SPACE, _mixed(word, letter)
+            if of_words and inside:
+                continue
+            items[held], word = word if of_words else letter, np.uint64(0)
+            held += 1
+            # A word that is shorter than a run counts as one.
+            if held < size and (of_words or inside):
+                continue
+            state = np.uint64(1)
+            for item in items[max(0, held - size) : held]:
+                state = _mixed(state, item)
+            column = _mixed(state, np.uint64(0)) >> np.uint64(64 - _BITS)
+            slot = (column * slots) >> np.uint64(_BITS)
+            while places[slot] >= first and columns[places[slot]] != column:
+                slot = slot + np.uint64(1) if slot + np.uint64(1) < slots else np.uint64(0)
+            if places[slot] < first:
+                places[slot], columns[filled], counts[filled] = filled, column, 0
+                filled += 1
+            counts[places[slot]] += 1
+        lengths[text - start] = filled - first
+    return lengths, columns, counts

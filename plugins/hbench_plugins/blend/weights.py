@@ -1,0 +1,61 @@
+"""How much each opinion counts."""
+
+import numpy as np
+
+# For each opinion: its weight alone, beside a vectoriser's panel, and in that panel.
+# benchmarks/blend_prior.py fits them to the validation splits of several data sets.
+PRIOR = {
+    "beam": (1.26, 0.93, 0.19),
+    "route": (1.66, 1.46, 0.59),
+    "svm": (1.18, 0.5, 0.38),
+    "nearest": (0.43, 0.1, 0.66),
+    "votes": (-0.57, -0.75, 0.75),
+    "name": (-3.92, -4.2, 0.75),
+    "parent's name": (-0.64, -0.58, 0.1),
+    "name covered": (1.54, 1.95, 0.0),
+    "size": (-0.26, -0.09, -0.09),
+    "centroid": (1.2, 0.19, 1.87),
+    "parent": (0.16, -0.07, 0.53),
+    "grandparent": (0.28, 0.07, -0.76),
+}
+
+
+def prior_weights(panels: int) -> np.ndarray:
+    table = np.array(list(PRIOR.values()), float).T
+    return table[0] if panels == 1 else table[1:].ravel()
+
+
+def learned_weights(
+    opinions: np.ndarray, classes: np.ndarray, truth: np.ndarray, prior: np.ndarray, pull: float
+) -> np.ndarray:
+    """A softmax over each document's `classes`, with a ridge of `pull` towards the prior.
+
+    `opinions` has shape (documents, classes, opinions).
+    """
+    from scipy.optimize import minimize  # Slow to import, and predicting does not need it.
+
+    right = classes == truth[:, None]
+    if not (proposed := right.any(axis=1)).any():
+        return prior
+    opinions, right, real = opinions[proposed], right[proposed], classes[proposed] >= 0
+    gaps = (opinions - opinions[right][:, None]) * real[:, :, None]
+    flat = gaps.reshape(-1, len(prior)).astype(float)
+    # In units of each opinion's spread within a document, so that one ridge suits them all.
+    shares = real / real.sum(axis=1, keepdims=True)
+    means = np.einsum("dc,dco->do", shares, gaps)
+    spreads = np.sqrt(
+        np.maximum((shares.ravel() @ flat**2 - (means**2).sum(axis=0)) / len(real), 1e-6)
+    )
+
+    def loss(shift: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = np.where(real, (flat @ (prior + shift / spreads)).reshape(real.shape), -np.inf)
+        top = logits.max(axis=1, keepdims=True)
+        odds = np.exp(logits - top)
+        totals = odds.sum(axis=1, keepdims=True)
+        gradient = (odds / totals).ravel() @ flat / spreads + pull * shift
+        return (np.log(totals) + top).sum() + pull * shift @ shift / 2, gradient
+
+    return np.asarray(
+        prior
+        + minimize(loss, np.zeros(len(prior)), jac=True, method="L-BFGS-B", tol=1e-6).x / spreads
+    )
