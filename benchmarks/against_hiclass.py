@@ -1,4 +1,4 @@
-"""The local strategies against HiClass: speed and accuracy, then agreement with the same learner."""
+"""The local strategies against HiClass: speed and accuracy, or agreement."""
 
 import argparse
 import tempfile

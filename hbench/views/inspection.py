@@ -160,7 +160,8 @@ def _phase(cost: Cost | None) -> str:
     apart = cost.import_seconds + cost.compile_seconds + cost.io_seconds
     return (
         f"{seconds(cost.seconds)} ({seconds(cost.cpu_seconds)} of CPU; "
-        f"{seconds(apart)} off the clock), peak {megabytes(cost.peak_mb)} from {megabytes(cost.before_mb)}"
+        f"{seconds(apart)} off the clock), "
+        f"peak {megabytes(cost.peak_mb)} from {megabytes(cost.before_mb)}"
     )
 
 

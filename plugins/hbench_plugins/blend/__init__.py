@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from scipy.sparse import diags
 
 import hbench
 from hbench import kernels
 from hbench_plugins.blend.panel import Panel
 from hbench_plugins.blend.views import Lexical, Semantic, names_of
-from hbench_plugins.blend.weights import PRIOR, learned_weights, prior_weights
+from hbench_plugins.blend.weights import FOR_LONG_TEXTS, PRIOR, learned_weights, prior_weights
 
 _HELD_OUT_SHARE = 0.2
+_USUAL_SHARE = 0.9
 _NUMBERS_PER_DOCUMENT = 400
 
 
@@ -43,13 +45,17 @@ class Blend:
         # The names follow the documents, and each class's is one more example of it.
         documents = kernels.joined(task.documents, names_of(task))
         views = [view.fit(documents) for view in self.views]
-        count, named = len(task.labels), np.unique(task.labels) if documents.texts else []
-        rows = np.concatenate([np.arange(count), np.add(named, count)]).astype(int)
-        labels = np.concatenate([task.labels, named]).astype(np.int32)
+        count, named = (
+            len(task.labels),
+            np.unique(task.labels if documents.texts else task.labels[:0]),
+        )
+        rows = np.concatenate([np.arange(count), count + named])
+        labels = np.concatenate([task.labels, named])
 
         def panels(kept: np.ndarray) -> list[Panel]:
             return [Panel(each[rows[kept]], labels[kept], each[count:], task) for each in views]
 
+        self.usual_terms = max(1, np.quantile(task.documents.counts.getnnz(axis=1), _USUAL_SHARE))
         self.weights = prior_weights(len(views))
         if len(held):
             others = np.setdiff1d(np.arange(len(rows)), held)
@@ -59,10 +65,18 @@ class Blend:
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
         views = [view.transform(documents) for view in self.views]
+        # A text much longer than the training texts has shrunken margins, which the biases would
+        # outvote. It is scaled back up, and centroids, which have no bias, get more say.
+        excess = np.maximum(1, documents.counts.getnnz(axis=1) / self.usual_terms)
+        views[0] = diags(np.sqrt(excess), format="csr", dtype=np.float32) @ views[0]
+        for_long = np.pad(
+            [FOR_LONG_TEXTS.get(key, 0) for key in PRIOR], (0, len(self.weights) - len(PRIOR))
+        )
 
         def rank(rows: np.ndarray) -> hbench.Ranking:
             classes, opinions = consult(self.panels, [each[rows] for each in views])
-            return kernels.best(classes, opinions @ self.weights, kernels.RANKED)
+            weights = self.weights + np.outer(1 - 1 / excess[rows], for_long)
+            return kernels.best(classes, np.einsum("dco,do->dc", opinions, weights), kernels.RANKED)
 
         return kernels.in_batches(np.arange(len(documents)), _NUMBERS_PER_DOCUMENT, rank)
 

@@ -18,6 +18,7 @@ PRIOR = {
     "parent": (0.16, -0.07, 0.53),
     "grandparent": (0.28, 0.07, -0.76),
 }
+FOR_LONG_TEXTS = {"centroid": 5.0, "parent": 1.0, "grandparent": 0.5}
 
 
 def prior_weights(panels: int) -> np.ndarray:
