@@ -51,14 +51,14 @@ def at_defaults(*methods: str) -> dict[str, Contender]:
     return {method: (method, {}) for method in methods}
 
 
+def timed(call: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
 def median_seconds(calls: Sequence[Callable[[], object]], rounds: int) -> list[float]:
     """They alternate, after a round that warms the caches."""
-
-    def timed(call: Callable[[], object]) -> float:
-        start = time.perf_counter()
-        call()
-        return time.perf_counter() - start
-
     table = [list(map(timed, calls)) for _ in range(rounds + 1)]
     return list(map(median, zip(*table[1:], strict=True)))
 

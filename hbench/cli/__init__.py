@@ -1,5 +1,6 @@
 """The `hbench` command. Each command imports its work late, which keeps `--help` quick."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -68,6 +69,8 @@ def _options(
 
 
 def main() -> None:
+    # Imports and a large board make many objects and little garbage.
+    gc.set_threshold(100_000)
     # A name that the terminal's encoding lacks should not cost the whole table.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

@@ -34,7 +34,8 @@ class Shortlist:
             return cls(classes, DenseIndex(unit_rows(members[classes] @ vectors)))
         # Plain centroids bury a large, varied class's rare terms. Square roots, and less than
         # full scaling, keep such a class on the list.
-        profiles = sum_rows(members, vectors, power=0.5, scaling=0.6)
+        # By columns at once, so that the rows are freed before the index is built.
+        profiles = sum_rows(members, vectors, power=0.5, scaling=0.6).tocsc()
         return cls(classes, Index.of(profiles, _EFFORT))
 
     def __call__(self, vectors: Vectors, size: int | None) -> np.ndarray:

@@ -123,7 +123,7 @@ def count_removals(database: Database, fingerprint: str) -> Counter[str]:
 
 def locate_run(database: Database, name: str) -> str | None:
     """The fingerprint of the run with this id or UUID."""
-    is_id = name.isascii() and name.isdecimal() and int(name[:12]) < 2**31
+    is_id = name.isascii() and name.isdecimal() and len(name) < 10
     query = sa.select(runs.c.fingerprint).where(
         runs.c.id == int(name) if is_id else runs.c.uuid == name
     )

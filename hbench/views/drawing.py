@@ -97,7 +97,7 @@ def image(plot: Plot, suffix: str) -> bytes:
 
 
 def _specification(plot: Plot) -> dict[str, Any]:
-    """Names reach Vega only as data, never as part of an expression."""
+    """Names reach Vega only as values, never as part of an expression."""
     stretch = 1000 if plot.x.scale == "time" else 1
     values = [
         {"name": printable(each.name), "line": line, "step": step, "x": x * stretch, "y": y}
@@ -113,12 +113,8 @@ def _specification(plot: Plot) -> dict[str, Any]:
         look = {"title": axis.title, "scale": scale | {"padding": 12}, "axis": marks}
         return {"field": field, "type": kind, **look}
 
-    name = {
-        "field": "name",
-        "type": "nominal",
-        "title": None,
-        "sort": {"field": "line", "op": "min"},
-    }
+    names = list(dict.fromkeys(printable(each.name) for each in plot.series))
+    name = {"field": "name", "type": "nominal", "title": None, "scale": {"domain": names}}
     lines = {"detail": {"field": "line"}, "order": {"field": "step"}}
     return {
         "title": {"text": plot.title, "subtitle": plot.note or None, "anchor": "start"},
@@ -130,7 +126,7 @@ def _specification(plot: Plot) -> dict[str, Any]:
             {"mark": "line", "encoding": lines},
             {
                 "mark": {"type": "point", "filled": True, "size": 70, "opacity": 1},
-                "encoding": {"shape": name | {"scale": {"range": _SHAPES}}},
+                "encoding": {"shape": name | {"scale": {"domain": names, "range": _SHAPES}}},
             },
         ],
         "config": {"legend": {"labelLimit": 200}},

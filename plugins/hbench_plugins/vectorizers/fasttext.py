@@ -96,9 +96,15 @@ class FastText:
 def _read(file: str) -> Any:
     from gensim.models import KeyedVectors, fasttext
 
-    if ".bin" in Path(file).suffixes:
-        return fasttext.load_facebook_vectors(file)
-    return KeyedVectors.load_word2vec_format(file, unicode_errors="replace")
+    try:
+        if ".bin" in Path(file).suffixes:
+            return fasttext.load_facebook_vectors(file)
+        return KeyedVectors.load_word2vec_format(file, encoding="utf-8-sig")
+    except (ValueError, EOFError, AssertionError, NotImplementedError) as error:
+        raise hbench.UsageError(
+            f"{Path(file).name} is not FastText's .bin, nor UTF-8 text with a line of the count and "
+            f"the size, then a word and its numbers on each line ({error})."
+        ) from None
 
 
 @hbench.hookimpl
