@@ -33,8 +33,8 @@ leaderboard: peers
 	$(REBUILD) $(METHODS) $(STRATEGIES) poly-svm two-level-svm ooz online knn echo $(FAST_PEERS) -d icd10-large
 	mv build/leaderboard.db leaderboard.db
 
-benchmark: peers build/shaped/.ready
-	$(PEERS)/python benchmarks/speed.py $(SHARED)/data/wordnet build/shaped/Task1_*
+benchmark: peers build/shaped/.ready build/plain/.ready
+	$(PEERS)/python benchmarks/speed.py $(SHARED)/data/wordnet build/shaped/Task1_* build/plain/bin
 	$(PEERS)/python benchmarks/threads.py build/shaped/Task1_* $(SHARED)/data/wordnet
 
 peers: .venv-peers/.ready
@@ -59,6 +59,12 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv-peers
 	$(PEERS)/pip install --quiet -e . -e 'plugins/peers[pecos,hiclass,omikuji,napkinxc,fasttext,topn-centroid]'
 	$(PEERS)/pip install --quiet --no-deps libpecos==1.2.8
+	@touch $@
+
+# Start-up is timed as users have it: other packages change what both sides import.
+build/plain/.ready: pyproject.toml
+	$(PYTHON) -m venv build/plain
+	build/plain/bin/pip install --quiet -e .
 	@touch $@
 
 build/shaped/.ready: | .venv/.run

@@ -1,11 +1,10 @@
 """The speed targets, each as a ratio to a peer. It runs in the peers' environment."""
 
 import argparse
-import sys
 import tempfile
 from pathlib import Path
 
-from side_by_side import HBENCH, Result, Table, at_defaults, command, median_seconds, race
+from side_by_side import Result, Table, at_defaults, command, median_seconds, race
 
 STRATEGIES = ("flat", "lcn", "lcpn", "lcl", "global")
 SYNTHETIC = "LSHTC-shaped"
@@ -47,13 +46,14 @@ def methods(table: Table, name: str, dataset: str | Path, rounds: int) -> None:
         table.add(*cells, f"{ours_mb / theirs_mb:.2f} of it", "0.5", met=ours_mb <= theirs_mb / 2)
 
 
-def commands(table: Table, scratch: str) -> None:
+def commands(table: Table, programs: Path, scratch: str) -> None:
+    hbench, python = programs / "hbench", programs / "python"
     submit = "submit", "majority", "--db", f"{scratch}/board.db"
     for words, imports, most in (
         (submit, "sklearn.svm", 1.5),
         (["--help"], "typer, rich.console", 3),
     ):
-        pair = command(HBENCH, *words), command(sys.executable, "-c", f"import {imports}")
+        pair = command(hbench, *words), command(python, "-c", f"import {imports}")
         ours, theirs = median_seconds(pair, rounds=7)
         cells = (
             f"`hbench {' '.join(words[:2])}`",
@@ -72,6 +72,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("wordnet", type=Path)
     parser.add_argument("shaped", type=Path, help="The synthetic corpus's task folder.")
+    parser.add_argument("plain", type=Path, help="The bin folder of an install of hbench alone.")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument(
         "--all", action="store_true", help="Also every LSHTC method, which is slow."
@@ -85,7 +86,7 @@ def main() -> None:
     ):
         methods(table, name, dataset, options.rounds)
     with tempfile.TemporaryDirectory() as scratch:
-        commands(table, scratch)
+        commands(table, options.plain, scratch)
     table.exit()
 
 

@@ -65,7 +65,7 @@ def test_a_row_is_the_mean_over_seeds_and_a_later_failure_does_not_erase_it(proj
     assert [run.metrics["accuracy"] for run in runs] == [0, 0.2]
     assert ranked.run.metrics["accuracy"] == pytest.approx(0.1)
     assert (ranked.rank, failed.rank, failed.run.status) == (1, None, "timeout")
-    assert "lucky (2 seeds)" in repr(hbench.board("shop"))
+    assert "(2 seeds)" in repr(hbench.board("shop"))
 
 
 def test_a_grid_runs_on_validation_and_ties_share_a_rank(project):

@@ -1,6 +1,8 @@
 """Each kernel against scikit-learn, or against the obvious dense way."""
 
 import inspect
+import re
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -33,6 +35,22 @@ def test_tfidf_is_scikit_learns(seed):
     assert kernels.TfIdf.fit(counts)(counts).toarray() == pytest.approx(expected, abs=1e-6)
 
 
+def runs_of(text, size, of_words):
+    words = re.findall(r"[a-z0-9é]+", text.lower())
+    if of_words:
+        return Counter(zip(*(words[start:] for start in range(size)), strict=False))
+    edged = [f" {word} " for word in words]
+    return Counter(w[at : at + size] for w in edged for at in range(max(1, len(w) - size + 1)))
+
+
+@given(st.lists(st.text("abB1é ,", max_size=20), min_size=2), st.integers(2, 4), st.booleans())
+def test_grams_count_the_runs_that_training_saw(texts, size, of_words):
+    grams, trained = kernels.Grams.fit(texts[1:], size, of_words=of_words)
+    runs = [runs_of(text, size, of_words) for text in texts]
+    products = [[sum(one[run] * other[run] for run in one) for other in runs[1:]] for one in runs]
+    assert (grams(texts) @ trained.T).toarray().tolist() == products
+
+
 @given(seeds)
 def test_membership_and_sums(seed):
     vectors, _ = problem(seed)
@@ -43,6 +61,15 @@ def test_membership_and_sums(seed):
     centroids = normalize(np.sqrt(expected @ vectors.toarray()))
     found = kernels.sum_rows(members, vectors, power=0.5, scaling=1)
     assert found.toarray() == pytest.approx(centroids, abs=1e-5)
+
+
+@given(seeds, st.integers(1, 60))
+def test_an_index_holds_the_transpose(seed, documents):
+    vectors, _ = problem(seed, documents)
+    for form in (vectors, vectors.tocsc()):
+        postings, expected = kernels.Index.of(form).postings, vectors.T.tocsr()
+        for part in ("indptr", "indices", "data"):
+            assert getattr(postings, part).tolist() == getattr(expected, part).tolist()
 
 
 @given(seeds)

@@ -38,7 +38,9 @@ class Sample:
         kind = np.min_scalar_type(max(table.shape)) if table.dtype == bool else float
         seeds, totals = len(table), table.sum(axis=1, dtype=kind).astype(float)
         variance = (totals - totals[0]).var(ddof=1) / table.shape[1] ** 2 if seeds > 1 else 0
-        return cls(table.sum(axis=0, dtype=kind) / seeds, Variance(variance / seeds, max(seeds - 1, 1)))
+        return cls(
+            table.sum(axis=0, dtype=kind) / seeds, Variance(variance / seeds, max(seeds - 1, 1))
+        )
 
     def interval(self) -> tuple[float, float] | None:
         """Wilson's for a share of documents, or else Student's."""

@@ -10,9 +10,10 @@ from hbench.authoring.scaffold import write_plugin
 from hbench.errors import UsageError, suggestion
 from hbench.records import PluginEntry, Verdict
 from hbench.runs.catalog import Catalog
+from hbench.runs.launching import workspace
 from hbench.runs.parameters import divided
 from hbench.runs.settings import one_setting
-from hbench.runs.supervisor import Event, Limits, supervise, workspace
+from hbench.runs.supervisor import Event, Limits, supervise
 
 _CHECK_SECONDS = 300
 

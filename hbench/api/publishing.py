@@ -109,7 +109,9 @@ def _plot(kind: str, shelf: Shelf, board: Board, keep: Filter) -> plots.Plot:
         stored = [each for each in shelf.boards if each[:2] == (board.dataset, board.split)]
         latest = {each.classes: each.fingerprint for each in reversed(stored)}
         rows = (rank_runs(shelf.history(each), "accuracy", keep) for each in latest.values())
-        runs = [row.run for each in rows for row in each if row.comparable_costs and row.run.seconds]
+        runs = [
+            row.run for each in rows for row in each if row.comparable_costs and row.run.seconds
+        ]
         sizes = shelf.benchmark(latest.get(None, board.fingerprint)).training_sizes
         return plots.scaling_plot(growths(runs, int((sizes > 0).sum())))
     return plots.cost_plot(board, kind)

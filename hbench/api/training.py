@@ -15,10 +15,11 @@ from hbench.errors import RunFailed, UsageError
 from hbench.metrics import Metrics, evaluate
 from hbench.runs.answers import as_ranking
 from hbench.runs.catalog import Catalog
+from hbench.runs.launching import workspace
 from hbench.runs.provenance import anonymous_params
 from hbench.runs.runner import MODEL_FOLDER, Assignment, load_answer, run_phases
 from hbench.runs.settings import one_setting
-from hbench.runs.supervisor import Limits, workspace
+from hbench.runs.supervisor import Limits
 from hbench.runs.trials import in_split_order
 from hbench.serving.calibration import Calibration
 from hbench.serving.model import Manifest, is_model, write_model

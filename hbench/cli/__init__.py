@@ -78,3 +78,5 @@ def main() -> None:
     except (UsageError, RunFailed) as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    finally:
+        gc.freeze()  # Or Python collects them all as it exits, which takes a tenth of a second.

@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import chardet
-
 from hbench.errors import UsageError
 
 STANDARD_INPUT = Path("-")
@@ -19,6 +17,8 @@ _SAMPLE_BYTES = 16 * 2**20
 
 def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
     """The file's lines, unpacked if its name ends in .gz, with every line ending as `\\n`."""
+    import chardet  # Cached data needs none of it.
+
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         if path == STANDARD_INPUT:

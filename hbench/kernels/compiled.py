@@ -61,7 +61,10 @@ def floats(values: np.ndarray) -> np.ndarray:
 
 
 def in_chunks(
-    work: Callable[[int, int], T], ends: np.ndarray, progress: Progress = no_progress
+    work: Callable[[int, int], T],
+    ends: np.ndarray,
+    progress: Progress = no_progress,
+    most: int = _CHUNKS,
 ) -> list[T]:
     """`work(start, stop)` over runs of rows with about equally many entries, on all threads.
 
@@ -69,7 +72,7 @@ def in_chunks(
     """
     rows = len(ends) - 1
     effort = ends + np.arange(rows + 1)
-    cuts = np.unique(np.searchsorted(effort, np.linspace(0, effort[-1], _CHUNKS + 1)))
+    cuts = np.unique(np.searchsorted(effort, np.linspace(0, effort[-1], most + 1)))
     bounds = list(pairwise(cuts.tolist()))
     if len(bounds) < 2:
         return [work(0, rows)]

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from hbench.kernels.columns import column_sizes
 from hbench.kernels.compiled import Arrays, helper, in_chunks, kernel, stack_rows
-from hbench.kernels.weighting import column_sizes
 
 _BITS = 21
 _SPACE = 32
@@ -32,7 +32,7 @@ class Grams:
         cls, texts: Sequence[str], size: int, *, of_words: bool, min_df: int = 1
     ) -> tuple[Self, csr_matrix]:
         """Also returns the texts' counts. The commonest runs come first, for the cache's sake."""
-        hashed = _hashed(texts, size, of_words)
+        hashed = _counted(texts, size, of_words, np.arange(1 << _BITS, dtype=np.int32), 1 << _BITS)
         frequency = column_sizes(hashed)
         [kept] = np.nonzero(frequency >= min_df)
         grams = cls(
@@ -41,15 +41,26 @@ class Grams:
         return grams, hashed[:, grams.buckets]
 
     def __call__(self, texts: Sequence[str]) -> csr_matrix:
-        return _hashed(texts, self.size, self.of_words)[:, self.buckets]
+        column_of = np.full(1 << _BITS, -1, np.int32)
+        column_of[self.buckets] = np.arange(len(self.buckets))
+        return _counted(texts, self.size, self.of_words, column_of, len(self.buckets))
 
 
-def _hashed(texts: Sequence[str], size: int, of_words: bool) -> csr_matrix:
-    joined = " ".join([*texts, ""]).encode("utf-32-le", "surrogatepass")
-    letters = np.frombuffer(bytearray(joined), np.uint32)
-    ends = np.cumsum([0, *(len(text) + 1 for text in texts)])
-    chunks = in_chunks(lambda *chunk: _count(letters, ends, size, of_words, *chunk), ends)
-    return stack_rows(chunks, 1 << _BITS)
+def _counted(
+    texts: Sequence[str], size: int, of_words: bool, column_of: np.ndarray, width: int
+) -> csr_matrix:
+    """`column_of` gives each hash's column, or -1."""
+    ends = np.zeros(len(texts) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1, out=ends[1:])
+
+    def count(start: int, stop: int) -> Arrays:
+        joined = " ".join([*texts[start:stop], ""]).encode("utf-32-le", "surrogatepass")
+        letters = np.frombuffer(bytearray(joined), np.uint32)
+        chunk: Arrays = _count(letters, ends[start : stop + 1] - ends[start], size, of_words)
+        _renumber(*chunk, column_of)
+        return chunk
+
+    return stack_rows(in_chunks(count, ends), width)
 
 
 @helper
@@ -66,20 +77,32 @@ def _mixed(state: np.uint64, item: np.uint64) -> np.uint64:
     return state ^ (state >> np.uint64(32))
 
 
-@kernel("u4[::1], i8[::1], i8, b1, i8, i8")
-def _count(
-    letters: np.ndarray, ends: np.ndarray, size: int, of_words: bool, start: int, stop: int
-) -> Arrays:
-    room = ends[stop] - ends[start] + 1
-    lengths = np.zeros(stop - start, np.int64)
+@kernel("i8[::1], u4[::1], f4[::1], i4[::1]")
+def _renumber(
+    lengths: np.ndarray, columns: np.ndarray, counts: np.ndarray, column_of: np.ndarray
+) -> None:
+    read = filled = 0
+    for text in range(len(lengths)):
+        first = filled
+        for entry in range(read, read + lengths[text]):
+            column = column_of[columns[entry]]
+            columns[filled], counts[filled] = column, counts[entry]
+            filled += column >= 0
+        read += lengths[text]
+        lengths[text] = filled - first
+
+
+@kernel("u4[::1], i8[::1], i8, b1")
+def _count(letters: np.ndarray, ends: np.ndarray, size: int, of_words: bool) -> Arrays:
+    room, lengths = len(letters) + 1, np.zeros(len(ends) - 1, np.int64)
     columns, counts = np.empty(room, np.uint32), np.empty(room, np.float32)
     longest = 1
-    for text in range(start, stop):
+    for text in range(len(lengths)):
         longest = max(longest, ends[text + 1] - ends[text])
     # `items` holds a text's words, or a word's letters. `places` finds a run's earlier entry.
     items, places = np.empty(longest + 2, np.uint64), np.full(4 * longest, -1, np.int64)
     filled = 0
-    for text in range(start, stop):
+    for text in range(len(lengths)):
         first, slots = filled, np.uint64(4 * (ends[text + 1] - ends[text]))
         held, word, inside = 0, np.uint64(0), False
         for at in range(ends[text], ends[text + 1]):
@@ -107,5 +130,5 @@ def _count(
                 places[slot], columns[filled], counts[filled] = filled, column, 0
                 filled += 1
             counts[places[slot]] += 1
-        lengths[text - start] = filled - first
+        lengths[text] = filled - first
     return lengths, columns, counts

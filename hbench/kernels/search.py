@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from hbench.contract import Ranking
+from hbench.kernels.columns import transposed
 from hbench.kernels.compiled import (
     CSR,
     Arrays,
@@ -40,7 +41,7 @@ class Index:
         A term's share of them is its squared weight in the query, and it reads its heaviest.
         """
         require_positive(effort=effort)
-        postings = vectors.T.tocsr()
+        postings = transposed(vectors) if vectors.format == "csr" else vectors.T.tocsr()
         if effort is None:
             return cls(postings, np.inf)
         rows, depth = arrays(postings), effort // 4 + 1

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from hbench.contract import Ranking, Vectors
+from hbench.kernels.columns import transposed
 from hbench.kernels.compiled import require_positive
 from hbench.kernels.groups import membership, sum_rows
 from hbench.kernels.search import DenseIndex, Index, best
@@ -35,7 +36,7 @@ class Shortlist:
         # Plain centroids bury a large, varied class's rare terms. Square roots, and less than
         # full scaling, keep such a class on the list.
         # By columns at once, so that the rows are freed before the index is built.
-        profiles = sum_rows(members, vectors, power=0.5, scaling=0.6).tocsc()
+        profiles = transposed(sum_rows(members, vectors, power=0.5, scaling=0.6)).T
         return cls(classes, Index.of(profiles, _EFFORT))
 
     def __call__(self, vectors: Vectors, size: int | None) -> np.ndarray:

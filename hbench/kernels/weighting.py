@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_matrix, vstack
 
 from hbench.contract import Documents, Task
+from hbench.kernels.columns import column_sizes
 from hbench.kernels.compiled import CSR, Arrays, arrays, floats, in_chunks, kernel, require_width
 
 
@@ -27,10 +28,6 @@ class TfIdf:
         rows, weights = arrays(counts), np.empty(counts.nnz, np.float32)
         in_chunks(lambda *chunk: _weigh(rows, floats(self.idf), weights, *chunk), counts.indptr)
         return csr_matrix((weights, counts.indices, counts.indptr), shape=counts.shape)
-
-
-def column_sizes(matrix: csr_matrix) -> np.ndarray:
-    return np.asarray(_column_sizes(arrays(matrix)[1], matrix.shape[1]))
 
 
 def unit_rows(embeddings: np.ndarray) -> np.ndarray:
@@ -59,14 +56,6 @@ def weighted_examples(task: Task) -> tuple[TfIdf, csr_matrix, np.ndarray]:
     task = with_descriptions(task)
     weigh = TfIdf.fit(task.documents.counts)
     return weigh, weigh(task.documents.counts), task.labels
-
-
-@kernel("u4[::1], i8")
-def _column_sizes(columns: np.ndarray, width: int) -> np.ndarray:
-    sizes = np.zeros(width, np.int32)
-    for column in columns:
-        sizes[column] += 1
-    return sizes
 
 
 @kernel(f"{CSR}, f4[::1], f4[::1], i8, i8")

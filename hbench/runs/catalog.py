@@ -6,9 +6,10 @@ from math import inf
 from typing import Any, Literal
 
 from hbench.errors import UsageError, suggestion
+from hbench.runs.launching import workspace
 from hbench.runs.parameters import Signature
 from hbench.runs.plugins import Plugin, file_plugin, installed_plugins
-from hbench.runs.supervisor import Event, Limits, supervise, workspace
+from hbench.runs.supervisor import Event, Limits, supervise
 from hbench.runs.survey_cache import Offers, recall_surveys, remember_surveys
 
 Kind = Literal["method", "data set", "vectoriser"]

@@ -101,6 +101,10 @@ class Meter:
         yield spent
         self._kept_mb = max(0, resident_mb() - floor_mb)
 
+    def add(self, account: str, seconds: float) -> None:
+        """Time that was spent before this meter started."""
+        self._seconds[account] += seconds
+
     def charge(self, expense: Expense, share: float = 1.0) -> None:
         """For work whose result came from a cache."""
         self._seconds["work"] += share * expense.seconds

@@ -44,8 +44,10 @@ def predict(job: Job, tell: Tell) -> dict[str, Any]:
 
 
 def _prepare(job: Job, meter: Meter, tell: Tell) -> Any:
+    plugin = Plugin(**job["plugin"])
+    meter.add("import", job["import_seconds"].get(plugin.target, 0))
     with meter.charging("import"):
-        constructor = Plugin(**job["plugin"]).registry("classifiers")[job["method"]]
+        constructor = plugin.registry("classifiers")[job["method"]]
     # For plugins that draw from the global generators.
     random.seed(job["seed"])
     np.random.seed(job["seed"])  # noqa: NPY002

@@ -17,11 +17,13 @@ from hbench.records import Cost, Watcher
 from hbench.runs import provenance
 from hbench.runs.answers import Answer
 from hbench.runs.catalog import Offer
+from hbench.runs.launching import standing_by, workspace
 from hbench.runs.parameters import divided
-from hbench.runs.supervisor import Ending, Event, Limits, supervise, workspace
+from hbench.runs.supervisor import Ending, Event, Limits, assign
 
 MODEL_FOLDER = "model"
 INPUTS = {"fit": TASK_FILE, "predict": QUESTIONS_FILE}
+_PHASES = "hbench.runs.phases"
 _ANSWER_FILE = "answer.npz"
 _ERROR_CHARACTERS = 1000
 _FULL_DISK_BYTES = 2**16
@@ -97,14 +99,17 @@ def run_phases(
             raise Stopped
 
     endings = {}
-    for phase, file in inputs.items():
-        watch(phase, 0, None)
-        job["input"] = str(file)
-        ending = supervise(f"hbench.runs.phases:{phase}", job, folder, limits, partial(hear, phase))
-        endings[phase] = ending
-        if ending.status != "ok":
-            break
-        limits = replace(limits, seconds=limits.seconds - ending.seconds)
+    # Another's plugin is not imported twice at once: that may take a lock, or a whole GPU.
+    modules = [_PHASES, method.plugin.target] if method.plugin.bundled else [_PHASES]
+    with standing_by(len(inputs), modules, folder, limits.threads, limits.cores) as workers:
+        for worker, (phase, file) in zip(workers, inputs.items(), strict=True):
+            watch(phase, 0, None)
+            job["input"] = str(file)
+            ending = assign(worker, f"{_PHASES}:{phase}", job, limits, partial(hear, phase))
+            endings[phase] = ending
+            if ending.status != "ok":
+                break
+            limits = replace(limits, seconds=limits.seconds - ending.seconds)
     return endings
 
 

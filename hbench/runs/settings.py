@@ -7,9 +7,10 @@ from typing import Any
 
 from hbench.errors import UsageError
 from hbench.runs.catalog import Offer
+from hbench.runs.launching import workspace
 from hbench.runs.parameters import checked, divided, part_defaults
 from hbench.runs.parts import dotted
-from hbench.runs.supervisor import Limits, supervise, workspace
+from hbench.runs.supervisor import Limits, supervise
 from hbench.text.options import NEED_TEXTS
 
 Params = Mapping[str, Any]

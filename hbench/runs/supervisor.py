@@ -1,14 +1,12 @@
-"""Starting a worker, holding it to its limits, and leaving nothing of it behind."""
+"""Holding a worker to its limits, and leaving nothing of it behind."""
 
 import json
 import os
 import signal
 import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from math import inf
 from pathlib import Path
@@ -16,26 +14,15 @@ from typing import IO, Any
 
 import psutil
 
-from hbench.folders import cache_folder
 from hbench.records import Status
-from hbench.runs.family import MARK_VARIABLE, Family
+from hbench.runs.family import Family
+from hbench.runs.launching import Worker, standing_by
 from hbench.runs.memory import available_mb, total_mb
 
 Event = dict[str, Any]
 
-_PYTHON_MODULE = (sys.executable, "-P", "-u", "-m")
-_THREAD_VARIABLES = (
-    "LOKY_MAX_CPU_COUNT",
-    "MKL_NUM_THREADS",
-    "NUMBA_NUM_THREADS",
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "RAYON_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-)
 DEFAULT_MEMORY_SHARE = 0.9
 _SAMPLE_SECONDS = 0.02
-_LOG_BYTES = 20_000
 
 
 @dataclass(frozen=True)
@@ -62,19 +49,6 @@ class Ending:
     log: str = ""
 
 
-@contextmanager
-def workspace() -> Iterator[Path]:
-    """A scratch folder for workers. Neither it nor they outlive this process, even if killed."""
-    with tempfile.TemporaryDirectory(prefix="hbench-", ignore_cleanup_errors=True) as folder:
-        command = [*_PYTHON_MODULE, "hbench.runs.guard", folder]
-        quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        with subprocess.Popen(
-            command, stdin=subprocess.PIPE, start_new_session=True, **quiet
-        ) as guard:
-            yield Path(folder)
-            guard.kill()  # After an exception it stays, and sweeps up once its input closes.
-
-
 def supervise(
     function: str,
     job: Event,
@@ -82,34 +56,28 @@ def supervise(
     limits: Limits,
     hear: Callable[[Event], None] = lambda event: None,
 ) -> Ending:
-    """Call `function(job, tell)` in a worker. What it tells is passed to `hear`.
+    """As `assign`, in a worker of its own."""
+    with standing_by(1, [], folder, limits.threads, limits.cores) as [worker]:
+        return assign(worker, function, job, limits, hear)
+
+
+def assign(
+    worker: Worker, function: str, job: Event, limits: Limits, hear: Callable[[Event], None]
+) -> Ending:
+    """Call `function(job, tell)` in the worker, which then ends. What it tells is passed to `hear`.
 
     So is a "tick" at each look at it, and an exception from `hear` stops the worker.
     """
-    job_file, events_file, log_file = (folder / name for name in ("job", "events", "log"))
-    job_file.write_text(json.dumps(job | {"function": function, "events": str(events_file)}))
-    family = Family(str(folder), strangers=set(psutil.pids()))
-    with log_file.open("w+b") as log, events_file.open("w+b") as events:
-        worker = subprocess.Popen(
-            [*_PYTHON_MODULE, "hbench.runs.worker", job_file],
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            env=_environment(folder, limits.threads),
-            start_new_session=True,
-        )
-        try:
-            family.adopt(worker.pid)
-            if limits.cores:
-                with suppress(AttributeError, psutil.Error):
-                    psutil.Process(worker.pid).cpu_affinity(list(limits.cores))
-            ending = _watch(worker, family, events, limits, hear)
-        finally:
-            worker.kill()
-            worker.wait()
-            family.kill()
-        log.seek(max(0, log_file.stat().st_size - _LOG_BYTES))
-        ending.log = log.read().decode(errors="replace")
+    family = Family(str(worker.folder), strangers=set(psutil.pids()))
+    try:
+        with suppress(psutil.NoSuchProcess):
+            family.adopt(worker.process.pid)
+        worker.begin(job | {"function": function})
+        ending = _watch(worker.process, family, worker.events, limits, hear)
+    finally:
+        worker.stop()
+        family.kill()
+    ending.log = worker.log_tail()
     return ending
 
 
@@ -159,7 +127,8 @@ def _watch(
         if imported is None and now - launched > limits.import_seconds:
             return Ending("timeout", f"still importing after {limits.import_seconds:g} s")
         # Sampling a large family is slow, and must not take the cores that it measures.
-        time.sleep(min(max(_SAMPLE_SECONDS, 10 * sampling_seconds), 0.1))
+        with suppress(subprocess.TimeoutExpired):
+            worker.wait(min(max(_SAMPLE_SECONDS, 10 * sampling_seconds), 0.1))
 
 
 def _new_events(events: IO[bytes]) -> Iterator[Event]:
@@ -172,14 +141,3 @@ def _cause_of_death(exit_code: int) -> str:
     if exit_code >= 0:
         return f"the plugin exited with code {exit_code}"
     return f"the process died of signal {-exit_code} ({signal.strsignal(-exit_code)})"
-
-
-def _environment(folder: Path, threads: int) -> dict[str, str]:
-    environment = os.environ | dict.fromkeys(_THREAD_VARIABLES, str(threads))
-    environment |= {MARK_VARIABLE: str(folder), "TMPDIR": str(folder), "PYTHONHASHSEED": "0"}
-    for secret in ("HBENCH_DB", "PGPASSWORD"):  # A plugin's log is stored, and may be shared.
-        environment.pop(secret, None)
-    environment["PYTHONIOENCODING"] = "utf-8:backslashreplace"
-    if not os.access(Path(__file__).parent, os.W_OK):
-        environment.setdefault("NUMBA_CACHE_DIR", str(cache_folder() / "numba"))
-    return environment

@@ -49,6 +49,8 @@ def _state() -> str:
     sources = sorted(file for package in packages for file in package.rglob("*.py"))
     numba_cache = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder() / "numba")
     compiled = sorted([*packages[0].glob("kernels/*/*.nbi"), *numba_cache.glob("kernels_*/*.nbi")])
-    stamps = [(file, (stat := file.stat()).st_mtime_ns, stat.st_size) for file in sources + compiled]
+    stamps = [
+        (file, (stat := file.stat()).st_mtime_ns, stat.st_size) for file in sources + compiled
+    ]
     facts = stamps, sys.version, version("numba"), processor()
     return sha256(repr(facts).encode()).hexdigest()

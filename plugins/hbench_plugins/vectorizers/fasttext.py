@@ -102,8 +102,8 @@ def _read(file: str) -> Any:
         return KeyedVectors.load_word2vec_format(file, encoding="utf-8-sig")
     except (ValueError, EOFError, AssertionError, NotImplementedError) as error:
         raise hbench.UsageError(
-            f"{Path(file).name} is not FastText's .bin, nor UTF-8 text with a line of the count and "
-            f"the size, then a word and its numbers on each line ({error})."
+            f"{Path(file).name} is not FastText's .bin, nor UTF-8 text with a line of the count "
+            f"and the size, then a word and its numbers on each line ({error})."
         ) from None
 
 
