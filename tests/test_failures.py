@@ -132,7 +132,7 @@ def test_no_process_or_scratch_file_outlives_the_command(project, ending):
     command = project.start("submit", "majority", file, "-d", "shop")
     wait_until((project.folder / "started").exists)
     family = psutil.Process(command.pid).children(recursive=True)
-    assert len(family) == 4
+    assert len(family) == 5  # The guard, two workers and the plugin's two.
     command.send_signal(ending)
     assert "Traceback" not in command.communicate(timeout=30)[1]
     wait_until(lambda: not any(map(alive, family)))
