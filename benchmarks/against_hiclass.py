@@ -14,11 +14,11 @@ LEARNERS = {"LinearSVC": "sklearn.svm", "LogisticRegression": "sklearn.linear_mo
 FORMS = [("lcpn", "LinearSVC"), *((s, "LogisticRegression") for s in ("lcpn", "lcn", "lcl"))]
 
 
-def speed(datasets: list[str], rounds: int) -> Table:
+def speed(datasets: list[str], rounds: int, threads: int) -> Table:
     table = Table("Data set", "Strategy", "Ours", "HiClass with", "Theirs", "Speed-up")
     theirs = {f"{s} {name}": ("hiclass", {"strategy": s, "learner": name}) for s, name in FORMS}
     for dataset in datasets:
-        results = race(at_defaults("lcpn", "lcn", "lcl") | theirs, dataset, rounds)
+        results = race(at_defaults("lcpn", "lcn", "lcl") | theirs, dataset, rounds, threads)
         for strategy, learner in FORMS:
             ours, peer = results[strategy], results[f"{strategy} {learner}"]
             met = peer.seconds >= LEAST * ours.seconds and ours.accuracy >= peer.accuracy
@@ -28,7 +28,7 @@ def speed(datasets: list[str], rounds: int) -> Table:
     return table
 
 
-def agreement(dataset: str) -> Table:
+def agreement(dataset: str, threads: int) -> Table:
     table = Table("Strategy", "Learner", "Same answer, greedy", "With the default beam")
     for strategy, learner in FORMS:
         with tempfile.TemporaryDirectory() as scratch:
@@ -38,7 +38,7 @@ def agreement(dataset: str) -> Table:
                 (strategy, params | {"beam": 1}),
                 (strategy, params),
             ):
-                hbench.submit(method, dataset=dataset, params=settings, threads=THREADS, db=db)
+                hbench.submit(method, dataset=dataset, params=settings, threads=threads, db=db)
             rows, shelf = hbench.board(dataset, history=True, db=db)[:3], Shelf(db, reference=False)
             beam, greedy, theirs = (first_choices(shelf.predictions(row)[0]) for row in rows)
         shares = [(ours == theirs).mean() for ours in (greedy, beam)]
@@ -51,9 +51,12 @@ def main() -> None:
     parser.add_argument("what", choices=["speed", "agreement"])
     parser.add_argument("datasets", nargs="+")
     parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("--threads", type=int, default=THREADS)
     options = parser.parse_args()
-    is_speed = options.what == "speed"
-    (speed(options.datasets, options.rounds) if is_speed else agreement(options.datasets[0])).exit()
+    if options.what == "speed":
+        speed(options.datasets, options.rounds, options.threads).exit()
+    else:
+        agreement(options.datasets[0], options.threads).exit()
 
 
 if __name__ == "__main__":
