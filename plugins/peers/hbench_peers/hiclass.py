@@ -37,7 +37,8 @@ class HiClass:
             "lcn": (hiclass.LocalClassifierPerNode, len(passed)),
             "lcl": (hiclass.LocalClassifierPerLevel, routes.shape[1]),
         }[self.strategy]
-        self.model = strategy(learner(random_state=task.seed), n_jobs=task.threads)
+        # One job, its default. With two, it takes several times as long.
+        self.model = strategy(learner(random_state=task.seed))
         self.model.fit(vectors, np.where(routes >= 0, routes.astype(str), ""))
 
     def predict(self, documents: hbench.Documents) -> np.ndarray:
