@@ -5,10 +5,28 @@ import tempfile
 
 from distributed import LocalCluster
 
-from side_by_side import HBENCH, Table, command, timed
+from hbench.api.sources import find_problem
+from hbench.runs.catalog import Catalog
+from hbench.runs.memory import MB
+from hbench.runs.runner import INPUTS, attempt
+from hbench.runs.supervisor import Limits
+from hbench.runs.trials import Trial
+from hbench.store.database import Database
+from hbench.store.keeper import Keeper
+from side_by_side import HBENCH, Table, command, median_seconds, timed
 
 LEAST = 1.7
 GRID = "svm", "hsvm", "--grid", "C=0.5,1,2,4", "--grid", "balance=0,0.5", "--threads", 1
+
+
+def client_costs(dataset: str, db: str) -> tuple[float, float]:
+    """What more workers cannot share out: the seconds for each run, and the MB for each worker."""
+    problem, database = find_problem(dataset, "test"), Database(db)
+    trial = Trial(Catalog(["svm"]).method("svm"), {}, problem, seed=0)
+    made = attempt(trial.assignment, problem.folder, Limits(), lambda *_: None, lambda: False)
+    keeper = Keeper(database, print)
+    [seconds] = median_seconds([lambda: keeper.keep(problem.benchmark, trial.outcome(made))], 21)
+    return seconds, sum((problem.folder / name).stat().st_size for name in INPUTS.values()) / MB
 
 
 def main() -> None:
@@ -32,6 +50,8 @@ def main() -> None:
         for name, seconds in {"Dask workers": on_a_cluster, "`--jobs`": with_jobs}.items():
             one, two = seconds(1), seconds(2)
             table.add(name, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}x", met=one >= LEAST * two)
+        each, mb = client_costs(dataset, f"{scratch}/board.db")
+    print(f"\nThe client takes {each:.3f} s to score and store a run. The data is {mb:.0f} MB.")
     table.exit()
 
 

@@ -88,13 +88,18 @@ def stack_rows(chunks: list[Arrays], width: int) -> csr_matrix:
     """One matrix from each chunk's row lengths, columns and values. Empties `chunks` as it goes."""
     ends = np.cumsum(np.concatenate([[0], *(lengths for lengths, _, _ in chunks)]))
     columns, values = np.empty(ends[-1], np.int32), np.empty(ends[-1], np.float32)
-    stop = ends[-1]
-    while chunks:
-        lengths, chunk_columns, chunk_values = chunks.pop()
-        size = int(lengths.sum())
-        columns[stop - size : stop] = chunk_columns[:size]
-        values[stop - size : stop] = chunk_values[:size]
-        stop -= size
+    bounds = np.cumsum([0, *(lengths.sum() for lengths, _, _ in chunks)])
+    waiting = dict(enumerate(chunks))
+    chunks.clear()
+
+    def move(start: int, stop: int) -> None:
+        for number in range(start, stop):
+            _, chunk_columns, chunk_values = waiting.pop(number)
+            first, last = bounds[number : number + 2]
+            columns[first:last] = chunk_columns[: last - first]
+            values[first:last] = chunk_values[: last - first]
+
+    in_chunks(move, bounds)
     return csr_matrix((values, columns, ends), shape=(len(ends) - 1, width))
 
 
