@@ -28,7 +28,7 @@ _THREAD_VARIABLES = (
     "VECLIB_MAXIMUM_THREADS",
 )
 _LOG_BYTES = 20_000
-_POLL_SECONDS = 0.002
+_POLL_SECONDS = 0.005
 
 
 @dataclass(frozen=True)
@@ -72,10 +72,11 @@ def workspace() -> Iterator[Path]:
 def standing_by(
     count: int, modules: Sequence[str], folder: Path, threads: int, cores: Sequence[int]
 ) -> Iterator[list[Worker]]:
-    """They import `modules` side by side, and all are idle before any is measured."""
+    """They import `modules` side by side, up to `threads` at once, and are then all idle."""
     with ExitStack() as stack:
-        workers = []
+        workers: list[Worker] = []
         for number in range(count):
+            _wait_for_imports(workers, most=threads - 1)
             events, log = (
                 stack.enter_context((folder / f"{name}-{number}").open("w+b"))
                 for name in ("events", "log")
@@ -93,9 +94,13 @@ def standing_by(
             if cores:
                 with suppress(AttributeError, psutil.Error):
                     psutil.Process(process.pid).cpu_affinity(list(cores))
-        while any(worker.is_importing() for worker in workers):
-            time.sleep(_POLL_SECONDS)
+        _wait_for_imports(workers, most=0)
         yield workers
+
+
+def _wait_for_imports(workers: Sequence[Worker], most: int) -> None:
+    while sum(worker.is_importing() for worker in workers) > most:
+        time.sleep(_POLL_SECONDS)
 
 
 def _size(file: IO[bytes]) -> int:
