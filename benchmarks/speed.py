@@ -37,13 +37,17 @@ def methods(table: Table, name: str, dataset: str | Path, rounds: int) -> None:
         ours, theirs = results[method], results[peer]
         speed_up = theirs.seconds / ours.seconds
         met = speed_up >= least and (ours.accuracy >= theirs.accuracy or not as_accurate)
-        wanted = [f"{least:g}x"] * (least > 0) + ["as accurate"] * as_accurate
+        wanted = [f"{least:.2g}x"] * (least > 0) + ["as accurate"] * as_accurate
         cells = f"`{method}` on {name}", f"`{peer}`", _figures(ours), _figures(theirs)
         table.add(*cells, f"{speed_up:.2f}x as fast", ", ".join(wanted), met=met)
     if name == SYNTHETIC:
         ours_mb, theirs_mb = results["svm"].peak_mb, results["pecos"].peak_mb
         cells = f"`svm`'s memory on {name}", "`pecos`", f"{ours_mb:,.0f} MB", f"{theirs_mb:,.0f} MB"
         table.add(*cells, f"{ours_mb / theirs_mb:.2f} of it", "0.5", met=ours_mb <= theirs_mb / 2)
+        lshtc = (method for method, *_ in TARGETS[name] if method != "blend")
+        most, method = max((results[method].peak_mb, method) for method in lshtc)
+        cells = f"The most memory: `{method}`", "`pecos`", f"{most:,.0f} MB", cells[-1]
+        table.add(*cells, f"{most / theirs_mb:.2f} of it", "1", met=most <= theirs_mb)
 
 
 def commands(table: Table, programs: Path, scratch: str) -> None:
