@@ -110,7 +110,12 @@ def test_the_other_forms_learn(classes, name, params):
 
 @pytest.mark.parametrize(
     ("dataset", "floor"),
-    [("amazon-sample", 0.65), ("clinc150", 0.8), ("dbpedia-sample", 0.75), ("wordnet", 0.33)],
+    [
+        ("amazon-sample", 0.65),
+        ("clinc150", 0.8),
+        ("dbpedia-sample", 0.75),
+        pytest.param("wordnet", 0.33, marks=pytest.mark.slow),
+    ],
 )
 def test_it_learns_each_real_corpus(method, shared, dataset, floor):
     assert accuracy(method(), shared / "data" / dataset) > floor

@@ -63,6 +63,7 @@ def test_resume_finishes_an_interrupted_grid(project):
     assert [len(started(project, n)) for n in range(3)] == [1, 2, 1]
 
 
+@pytest.mark.slow
 def test_resume_repeats_a_run_if_anything_that_it_depends_on_has_changed(project):
     file = project.plugin("mine", body=SETTING, top="import helper", fit="1 / (self.n - 9)")
     (project.folder / "helper.py").write_text("")

@@ -13,6 +13,7 @@ from hbench.data.problem import TASK_FILE, load_task
 from support import METHODS, WIDE, corpus, plugin_source, write_table
 
 
+@pytest.mark.slow
 def test_all_runs_what_suits_and_says_what_it_left_out(project, shared):
     project.install("reader", plugin_source("reader", body="needs = {'texts'}"))
     project.install("fussy", plugin_source("fussy", body="def __init__(self, key): pass"))

@@ -67,6 +67,7 @@ def test_a_frozen_encoder_reads_each_text_once_and_every_run_pays(project):
     assert logs(runs) == [["fitted", "encoded 1"], ["fitted", "encoded 40", "encoded 21"]]
 
 
+@pytest.mark.slow
 def test_a_fitted_encoder_is_reused_only_for_the_same_data_seed_and_code(project):
     file = project.folder / "slow.py"
     file.write_text(SLOW_ENCODER.format(cache="fitted"))
