@@ -57,7 +57,7 @@ def test_a_method_appears_only_on_the_data_sets_it_ran_on(project):
     }
 
 
-def test_a_row_is_the_mean_over_seeds_and_a_later_failure_does_not_erase_it(project):
+def test_a_row_is_the_mean_over_seeds_and_a_later_failure_does_not_erase_it(project, monkeypatch):
     file = project.plugin("lucky", fit="time.sleep(0.2); self.node = task.seed", predict=ANSWER)
     runs = hbench.submit(file, dataset="shop", repeats=2)
     hbench.submit(file, dataset="shop", timeout=0.01)
@@ -65,7 +65,8 @@ def test_a_row_is_the_mean_over_seeds_and_a_later_failure_does_not_erase_it(proj
     assert [run.metrics["accuracy"] for run in runs] == [0, 0.2]
     assert ranked.run.metrics["accuracy"] == pytest.approx(0.1)
     assert (ranked.rank, failed.rank, failed.run.status) == (1, None, "timeout")
-    assert "(2 seeds)" in repr(hbench.board("shop"))
+    monkeypatch.setenv("COLUMNS", "160")  # At 80 the name is folded.
+    assert "lucky (2 seeds)" in repr(hbench.board("shop"))
 
 
 def test_a_grid_runs_on_validation_and_ties_share_a_rank(project):
