@@ -13,6 +13,7 @@ import hbench
 from hbench import Ranking
 from hbench.runs import supervisor
 from hbench.runs.answers import BadAnswer, checked_answer
+from hbench.runs.supervisor import Limits, supervise
 
 HOG = """
     held = []
@@ -113,6 +114,13 @@ def test_a_run_records_no_path_user_or_password(project, monkeypatch):
     stored = json.dumps(run).encode() + (project.folder / "leaderboard.db").read_bytes()
     for secret in (str(project.folder.parent), "site-packages", "hunter", getpass.getuser()):
         assert secret.encode() not in stored
+
+
+def test_a_worker_that_hangs_as_it_starts_is_stopped(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("import time; time.sleep(60)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    ending = supervise("builtins:dict", {}, tmp_path, Limits(import_seconds=0.2))
+    assert (ending.status, ending.error) == ("timeout", "still importing after 0.2 s")
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

@@ -70,13 +70,22 @@ def workspace() -> Iterator[Path]:
 
 @contextmanager
 def standing_by(
-    count: int, modules: Sequence[str], folder: Path, threads: int, cores: Sequence[int]
+    count: int,
+    modules: Sequence[str],
+    folder: Path,
+    threads: int,
+    cores: Sequence[int],
+    seconds: float,
 ) -> Iterator[list[Worker]]:
-    """They import `modules` side by side, up to `threads` at once, and are then all idle."""
+    """They import `modules` side by side, up to `threads` at once, and are then all idle.
+
+    The wait for that ends after `seconds`, which leaves one that hangs to its watcher.
+    """
+    deadline = time.monotonic() + seconds
     with ExitStack() as stack:
         workers: list[Worker] = []
         for number in range(count):
-            _wait_for_imports(workers, most=threads - 1)
+            _wait_for_imports(workers, deadline, most=threads - 1)
             events, log = (
                 stack.enter_context((folder / f"{name}-{number}").open("w+b"))
                 for name in ("events", "log")
@@ -94,12 +103,12 @@ def standing_by(
             if cores:
                 with suppress(AttributeError, psutil.Error):
                     psutil.Process(process.pid).cpu_affinity(list(cores))
-        _wait_for_imports(workers, most=0)
+        _wait_for_imports(workers, deadline, most=0)
         yield workers
 
 
-def _wait_for_imports(workers: Sequence[Worker], most: int) -> None:
-    while sum(worker.is_importing() for worker in workers) > most:
+def _wait_for_imports(workers: Sequence[Worker], deadline: float, most: int) -> None:
+    while sum(worker.is_importing() for worker in workers) > most and time.monotonic() < deadline:
         time.sleep(_POLL_SECONDS)
 
 

@@ -101,7 +101,9 @@ def run_phases(
     endings = {}
     # Another's plugin is not imported twice at once: that may take a lock, or a whole GPU.
     modules = [_PHASES, method.plugin.target] if method.plugin.bundled else [_PHASES]
-    with standing_by(len(inputs), modules, folder, limits.threads, limits.cores) as workers:
+    with standing_by(
+        len(inputs), modules, folder, limits.threads, limits.cores, limits.import_seconds
+    ) as workers:
         for worker, (phase, file) in zip(workers, inputs.items(), strict=True):
             watch(phase, 0, None)
             job["input"] = str(file)

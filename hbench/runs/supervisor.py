@@ -57,7 +57,9 @@ def supervise(
     hear: Callable[[Event], None] = lambda event: None,
 ) -> Ending:
     """As `assign`, in a worker of its own."""
-    with standing_by(1, [], folder, limits.threads, limits.cores) as [worker]:
+    with standing_by(1, [], folder, limits.threads, limits.cores, limits.import_seconds) as [
+        worker
+    ]:
         return assign(worker, function, job, limits, hear)
 
 
