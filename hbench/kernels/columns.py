@@ -14,6 +14,8 @@ def column_sizes(matrix: csr_matrix) -> np.ndarray:
 
 def transposed(matrix: csr_matrix) -> csr_matrix:
     """As `matrix.T.tocsr()`, with bands of rows on threads of their own."""
+    if matrix.format != "csr":
+        return matrix.T.tocsr()
     ends, columns, _ = rows = arrays(matrix)
 
     def count(start: int, stop: int) -> tuple[int, np.ndarray]:

@@ -32,7 +32,7 @@ class Grams:
         cls, texts: Sequence[str], size: int, *, of_words: bool, min_df: int = 1
     ) -> tuple[Self, csr_matrix]:
         """Also returns the texts' counts. The commonest runs come first, for the cache's sake."""
-        hashed = _counted(texts, size, of_words, np.arange(1 << _BITS, dtype=np.int32), 1 << _BITS)
+        hashed = _counted(texts, size, of_words)
         frequency = column_sizes(hashed)
         [kept] = np.nonzero(frequency >= min_df)
         grams = cls(
@@ -47,9 +47,13 @@ class Grams:
 
 
 def _counted(
-    texts: Sequence[str], size: int, of_words: bool, column_of: np.ndarray, width: int
+    texts: Sequence[str],
+    size: int,
+    of_words: bool,
+    column_of: np.ndarray | None = None,
+    width: int = 1 << _BITS,
 ) -> csr_matrix:
-    """`column_of` gives each hash's column, or -1."""
+    """`column_of` gives each hash's column, or -1. Without it, the hash is the column."""
     ends = np.zeros(len(texts) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1, out=ends[1:])
 
@@ -57,7 +61,8 @@ def _counted(
         joined = " ".join([*texts[start:stop], ""]).encode("utf-32-le", "surrogatepass")
         letters = np.frombuffer(bytearray(joined), np.uint32)
         chunk: Arrays = _count(letters, ends[start : stop + 1] - ends[start], size, of_words)
-        _renumber(*chunk, column_of)
+        if column_of is not None:
+            _renumber(*chunk, column_of)
         return chunk
 
     return stack_rows(in_chunks(count, ends), width)

@@ -41,7 +41,7 @@ class Index:
         A term's share of them is its squared weight in the query, and it reads its heaviest.
         """
         require_positive(effort=effort)
-        postings = transposed(vectors) if vectors.format == "csr" else vectors.T.tocsr()
+        postings = transposed(vectors)
         if effort is None:
             return cls(postings, np.inf)
         rows, depth = arrays(postings), effort // 4 + 1
