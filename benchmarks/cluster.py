@@ -6,13 +6,13 @@ import tempfile
 from distributed import LocalCluster
 
 from hbench.api.sources import find_problem
-from hbench.runs.catalog import Catalog
-from hbench.runs.memory import MB
+from hbench.discovery.catalog import Catalog
 from hbench.runs.runner import INPUTS, attempt
-from hbench.runs.supervisor import Limits
 from hbench.runs.trials import Trial
 from hbench.store.database import Database
 from hbench.store.keeper import Keeper
+from hbench.workers.memory import MB
+from hbench.workers.supervisor import Limits
 from side_by_side import HBENCH, Table, command, median_seconds, timed
 
 LEAST = 1.7

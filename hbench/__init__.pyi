@@ -35,14 +35,14 @@ from .contract import Split as Split
 from .contract import Task as Task
 from .contract import Vectors as Vectors
 from .data.tables.layout import Table as Table
+from .discovery.parts import Part as Part
+from .discovery.parts import build_part as build_part
 from .errors import RunFailed as RunFailed
 from .errors import Unfinished as Unfinished
 from .errors import UsageError as UsageError
 from .hooks import hookimpl as hookimpl
 from .metrics import evaluate as evaluate
-from .runs.parts import Part as Part
-from .runs.parts import build_part as build_part
-from .serving.model import Model as Model
+from .models.model import Model as Model
 from .taxonomy import Taxonomy as Taxonomy
 from .text.tokens import tokenize as tokenize
 from .vectors.vectorizer import Vectorizer as Vectorizer

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import settings
 
-from hbench.runs.catalog import Catalog
+from hbench.discovery.catalog import Catalog
 from servers import Postgres
 from support import METHODS, SHARED, Project, absent
 

@@ -22,8 +22,8 @@ import pytest
 import hbench
 from hbench.api.sources import find_problem
 from hbench.data.problem import QUESTIONS_FILE, TASK_FILE, load_questions, load_task
+from hbench.models.answers import checked_answer
 from hbench.records import Benchmark, Cost, Outcome, Run
-from hbench.runs.answers import checked_answer
 from hbench.store.database import Database
 from hbench.store.queries import add_runs
 from hbench.text.counts import count_terms, keep_training_terms

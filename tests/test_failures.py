@@ -11,9 +11,9 @@ import pytest
 
 import hbench
 from hbench import Ranking
-from hbench.runs import supervisor
-from hbench.runs.answers import BadAnswer, checked_answer
-from hbench.runs.supervisor import Limits, supervise
+from hbench.models.answers import BadAnswer, checked_answer
+from hbench.workers import supervisor
+from hbench.workers.supervisor import Limits, supervise
 
 HOG = """
     held = []

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from hbench import UsageError
-from hbench.runs.parameters import checked, describe_signature
+from hbench.discovery.parameters import checked, describe_signature
 from support import LSHTC_TASK2, plugin_source
 
 DATASET_PLUGIN = """

@@ -167,7 +167,7 @@ def test_a_model_folders_own_code_runs_only_when_trusted(project):
 
 
 def test_a_model_file_cannot_grant_itself_that_trust(tmp_path):
-    from hbench.runs.state import NeedsTrust, load_state, save_state
+    from hbench.models.state import NeedsTrust, load_state, save_state
     from hbench_plugins.vectorizers.encoders import MiniLm
 
     save_state(MiniLm(trust_remote_code=True), tmp_path / "state.zip")

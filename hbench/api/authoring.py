@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from hbench.authoring.scaffold import write_plugin
+from hbench.discovery.catalog import Catalog
+from hbench.discovery.parameters import divided
+from hbench.discovery.settings import one_setting
 from hbench.errors import UsageError, suggestion
 from hbench.records import PluginEntry, Verdict
-from hbench.runs.catalog import Catalog
-from hbench.runs.launching import workspace
-from hbench.runs.parameters import divided
-from hbench.runs.settings import one_setting
-from hbench.runs.supervisor import Event, Limits, supervise
+from hbench.workers.launching import workspace
+from hbench.workers.supervisor import Event, Limits, supervise
 
 _CHECK_SECONDS = 300
 

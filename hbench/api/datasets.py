@@ -11,9 +11,9 @@ from hbench.data.export import write_dataset
 from hbench.data.sources import table_source
 from hbench.data.splits import all_splits
 from hbench.data.tables.layout import Table
+from hbench.discovery.catalog import Catalog
 from hbench.errors import UsageError, suggestion
 from hbench.records import Audit
-from hbench.runs.catalog import Catalog
 from hbench.views.progress import Reporter
 
 Location = str | os.PathLike[str]

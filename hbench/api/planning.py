@@ -8,14 +8,15 @@ from typing import Any
 from hbench.api.sources import DatasetName, bare_names, check_classes, find_source
 from hbench.data.cache import load_problem
 from hbench.data.problem import Problem
+from hbench.discovery.catalog import Catalog
+from hbench.discovery.settings import Setting
 from hbench.errors import UsageError
-from hbench.runs.catalog import Catalog
-from hbench.runs.provenance import anonymous_params, usable_cores
-from hbench.runs.settings import Setting
-from hbench.runs.supervisor import Limits
+from hbench.runs.provenance import anonymous_params
 from hbench.runs.trials import Trial
 from hbench.views.plain import data_label, method_label
 from hbench.views.progress import Reporter
+from hbench.workers.machine import usable_cores
+from hbench.workers.supervisor import Limits
 
 _MAX_SEED = 2**32 - 1
 _MAX_THREADS = 1024

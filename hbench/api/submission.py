@@ -18,9 +18,9 @@ from hbench.api.sources import (
     check_split,
     listed,
 )
+from hbench.discovery.settings import Settings
 from hbench.errors import UsageError
 from hbench.records import Run
-from hbench.runs.settings import Settings
 from hbench.runs.trials import Trial
 from hbench.store.database import Database
 from hbench.store.location import Location

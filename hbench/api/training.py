@@ -11,19 +11,19 @@ from hbench.api.sources import DEFAULT_DATASET, DatasetName, bare_names, find_so
 from hbench.data.preparation import prepare, prepare_task
 from hbench.data.problem import QUESTIONS_FILE, TASK_FILE, Problem
 from hbench.data.splits import calibration_splits
+from hbench.discovery.catalog import Catalog
+from hbench.discovery.settings import one_setting
 from hbench.errors import RunFailed, UsageError
 from hbench.metrics import Metrics, evaluate
-from hbench.runs.answers import as_ranking
-from hbench.runs.catalog import Catalog
-from hbench.runs.launching import workspace
+from hbench.models.answers import as_ranking
+from hbench.models.calibration import Calibration
+from hbench.models.model import Manifest, is_model, write_model
 from hbench.runs.provenance import anonymous_params
 from hbench.runs.runner import MODEL_FOLDER, Assignment, load_answer, run_phases
-from hbench.runs.settings import one_setting
-from hbench.runs.supervisor import Limits
 from hbench.runs.trials import in_split_order
-from hbench.serving.calibration import Calibration
-from hbench.serving.model import Manifest, is_model, write_model
 from hbench.views.progress import Reporter
+from hbench.workers.launching import workspace
+from hbench.workers.supervisor import Limits
 
 
 @dataclass(frozen=True)

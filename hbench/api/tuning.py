@@ -13,10 +13,10 @@ from hbench.analysis.ranking import check_sort_key, merit
 from hbench.api.execution import Resources, execute
 from hbench.api.planning import grid_points, load_catalog, load_problems, seed_range, trials_of
 from hbench.api.sources import DEFAULT_DATASET, DatasetName
+from hbench.discovery.settings import Setting, Settings
 from hbench.errors import Unfinished, UsageError
 from hbench.metrics import SCORES
 from hbench.records import Run
-from hbench.runs.settings import Setting, Settings
 from hbench.store.database import Database
 from hbench.store.location import Location
 from hbench.views.progress import Reporter

@@ -13,8 +13,8 @@ import cloudpickle
 import numpy as np
 
 from hbench.contract import Documents, Ranking, Task
-from hbench.runs.answers import as_ranking, checked_answer
-from hbench.runs.plugins import Plugin
+from hbench.discovery.plugins import Plugin
+from hbench.models.answers import as_ranking, checked_answer
 from hbench.taxonomy import Taxonomy
 from hbench.text.counts import count_terms, keep_training_terms
 

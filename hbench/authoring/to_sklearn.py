@@ -12,15 +12,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from hbench.contract import Documents, Task
 from hbench.data.tables.typed import as_cell
+from hbench.discovery.catalog import Catalog
+from hbench.discovery.parameters import describe_signature, divided
 from hbench.errors import UsageError, suggestion
 from hbench.metrics import SCORES, evaluate
-from hbench.runs.answers import as_ranking, checked_answer
-from hbench.runs.catalog import Catalog
-from hbench.runs.models import Fitted
-from hbench.runs.parameters import describe_signature, divided
-from hbench.runs.provenance import usable_cores
+from hbench.models.answers import as_ranking, checked_answer
+from hbench.models.fitted import Fitted
 from hbench.taxonomy import Taxonomy
 from hbench.text.counts import Vocabulary, count_terms, keep_training_terms
+from hbench.workers.machine import usable_cores
 
 
 class Estimator(ClassifierMixin, BaseEstimator):

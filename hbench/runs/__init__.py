@@ -1,1 +1,1 @@
-"""Finding plugins, and running them in measured processes of their own."""
+"""One run: fit and predict in measured workers, scored and recorded."""

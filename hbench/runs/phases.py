@@ -10,10 +10,10 @@ import numpy as np
 
 from hbench.contract import Ranking
 from hbench.data.problem import load_questions, load_task
-from hbench.runs.answers import checked_answer
-from hbench.runs.meter import Meter
-from hbench.runs.models import Fitted
-from hbench.runs.plugins import Plugin
+from hbench.discovery.plugins import Plugin
+from hbench.models.answers import checked_answer
+from hbench.models.fitted import Fitted
+from hbench.workers.meter import Meter
 
 Job = dict[str, Any]
 Tell = Callable[..., None]

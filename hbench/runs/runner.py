@@ -13,13 +13,15 @@ import numpy as np
 
 from hbench.contract import Ranking
 from hbench.data.problem import QUESTIONS_FILE, TASK_FILE
+from hbench.discovery.catalog import Offer
+from hbench.discovery.libraries import library_versions
+from hbench.discovery.parameters import divided
+from hbench.models.answers import Answer
 from hbench.records import Cost, Watcher
 from hbench.runs import provenance
-from hbench.runs.answers import Answer
-from hbench.runs.catalog import Offer
-from hbench.runs.launching import standing_by, workspace
-from hbench.runs.parameters import divided
-from hbench.runs.supervisor import Ending, Event, Limits, assign
+from hbench.workers.launching import standing_by, workspace
+from hbench.workers.machine import processor
+from hbench.workers.supervisor import Ending, Event, Limits, assign
 
 MODEL_FOLDER = "model"
 INPUTS = {"fit": TASK_FILE, "predict": QUESTIONS_FILE}
@@ -140,7 +142,7 @@ def record(assignment: Assignment, limits: Limits, endings: dict[str, Ending]) -
         "version": method.plugin.version,
         "source_hash": method.source_hash,
         "threads": limits.threads,
-        "processor": " + ".join([provenance.processor(), *accelerators]),
-        "libraries": provenance.library_versions(modules),
+        "processor": " + ".join([processor(), *accelerators]),
+        "libraries": library_versions(modules),
         "log": provenance.anonymous("".join(ending.log for ending in endings.values()), params),
     }

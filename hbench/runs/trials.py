@@ -10,10 +10,10 @@ import numpy as np
 
 from hbench.contract import Ranking
 from hbench.data.problem import Problem
+from hbench.discovery.catalog import Offer
 from hbench.metrics import RANKING_DEPTH, evaluate
+from hbench.models.answers import Answer
 from hbench.records import Outcome, Run
-from hbench.runs.answers import Answer
-from hbench.runs.catalog import Offer
 from hbench.runs.provenance import anonymous_params
 from hbench.runs.runner import Assignment, Attempt
 

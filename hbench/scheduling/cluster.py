@@ -10,12 +10,13 @@ from importlib.metadata import version
 from typing import Any, Self
 from uuid import uuid4
 
+from hbench.discovery.libraries import installed_versions
 from hbench.errors import Unfinished, UsageError, needs_extra
-from hbench.runs.provenance import anonymous, installed_versions
+from hbench.runs.provenance import anonymous
 from hbench.runs.runner import INPUTS, Attempt
-from hbench.runs.supervisor import Limits
 from hbench.runs.trials import Trial
 from hbench.scheduling import Watching, remote
+from hbench.workers.supervisor import Limits
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 0.2

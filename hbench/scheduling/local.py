@@ -6,12 +6,13 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
 from queue import SimpleQueue
 
-from hbench.runs.memory import available_mb
-from hbench.runs.provenance import core_ids, installed_versions
+from hbench.discovery.libraries import installed_versions
 from hbench.runs.runner import Attempt, Stopped, attempt
-from hbench.runs.supervisor import DEFAULT_MEMORY_SHARE, Limits
 from hbench.runs.trials import Trial
 from hbench.scheduling import Watching
+from hbench.workers.machine import core_ids
+from hbench.workers.memory import available_mb
+from hbench.workers.supervisor import DEFAULT_MEMORY_SHARE, Limits
 
 
 class LocalPool:

@@ -7,12 +7,12 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, Self
 
+from hbench.discovery.catalog import Catalog, Offer
+from hbench.discovery.settings import one_setting
 from hbench.errors import UsageError
 from hbench.folders import replacing
-from hbench.runs.catalog import Catalog, Offer
 from hbench.runs.runner import Assignment, Attempt, attempt, record
-from hbench.runs.settings import one_setting
-from hbench.runs.supervisor import Ending, Limits
+from hbench.workers.supervisor import Ending, Limits
 
 _preparing = threading.Lock()
 

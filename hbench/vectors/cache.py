@@ -10,11 +10,11 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from hbench.discovery.libraries import installed_versions, library_versions
 from hbench.errors import UsageError
 from hbench.folders import cache_folder, replacing
-from hbench.runs.meter import Expense
-from hbench.runs.provenance import installed_versions, library_versions
-from hbench.runs.state import load_state, save_state
+from hbench.models.state import load_state, save_state
+from hbench.workers.meter import Expense
 
 _DAMAGE = (OSError, BadZipFile, ValueError, KeyError, EOFError)
 

@@ -10,11 +10,11 @@ import numpy as np
 from scipy.sparse import csr_matrix, issparse
 
 from hbench.contract import Documents, Task, Vectors
-from hbench.runs import meter
-from hbench.runs.parts import Part, build_part, part_hash, require_libraries
-from hbench.runs.provenance import processor
+from hbench.discovery.parts import Part, build_part, part_hash, require_libraries
+from hbench.discovery.vectorizers import find_vectorizer
 from hbench.vectors.cache import Cache, Shard
-from hbench.vectors.lookup import find_vectorizer
+from hbench.workers import meter
+from hbench.workers.machine import processor
 
 _TEXTS_PER_STEP = 128
 _TEXTS_PER_SHARD = 2048

@@ -8,8 +8,8 @@ from typing import Any, Self
 import cloudpickle
 
 from hbench.contract import Documents, Task
-from hbench.runs.plugins import Plugin
-from hbench.runs.state import load_state, save_state
+from hbench.discovery.plugins import Plugin
+from hbench.models.state import load_state, save_state
 from hbench.text.options import TextOptions
 from hbench.text.preprocessing import Preprocessor
 

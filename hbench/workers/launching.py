@@ -15,7 +15,7 @@ from typing import IO, Any
 import psutil
 
 from hbench.folders import cache_folder
-from hbench.runs.family import MARK_VARIABLE
+from hbench.workers.family import MARK_VARIABLE
 
 _PYTHON_MODULE = (sys.executable, "-P", "-u", "-m")
 _THREAD_VARIABLES = (
@@ -59,7 +59,7 @@ class Worker:
 def workspace() -> Iterator[Path]:
     """A scratch folder for workers. Neither it nor they outlive this process, even if killed."""
     with tempfile.TemporaryDirectory(prefix="hbench-", ignore_cleanup_errors=True) as folder:
-        command = [*_PYTHON_MODULE, "hbench.runs.guard", folder]
+        command = [*_PYTHON_MODULE, "hbench.workers.guard", folder]
         quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         with subprocess.Popen(
             command, stdin=subprocess.PIPE, start_new_session=True, **quiet
@@ -91,7 +91,7 @@ def standing_by(
                 for name in ("events", "log")
             )
             process = subprocess.Popen(
-                [*_PYTHON_MODULE, "hbench.runs.worker", events.name, *modules],
+                [*_PYTHON_MODULE, "hbench.workers.worker", events.name, *modules],
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,

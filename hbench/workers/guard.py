@@ -7,7 +7,7 @@ if __name__ == "__main__":
 
     import shutil
 
-    from hbench.runs.family import Family
+    from hbench.workers.family import Family
 
     workspace = sys.argv[1]
     Family(workspace, strangers=set()).kill()

@@ -8,8 +8,8 @@ from typing import Any
 
 import cloudpickle
 
+from hbench.discovery.plugins import Plugin, file_plugin, installed_plugins
 from hbench.errors import UsageError, suggestion
-from hbench.runs.plugins import Plugin, file_plugin, installed_plugins
 
 _ANY_MODEL = "sentence-transformers"
 

@@ -11,7 +11,7 @@ from hbench.data.tables.columns import text_columns
 from hbench.data.tables.layout import Table
 from hbench.data.tables.sheets import joined_text, kind_of, open_sheet
 from hbench.errors import UsageError
-from hbench.serving.model import Manifest
+from hbench.models.model import Manifest
 
 _BATCH_ROWS, _BATCH_CHARACTERS = 10_000, 4_000_000
 

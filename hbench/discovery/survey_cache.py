@@ -10,10 +10,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from hbench.discovery.plugins import Plugin
 from hbench.errors import UsageError
 from hbench.folders import cache_folder, replacing
-from hbench.runs.plugins import Plugin
-from hbench.runs.provenance import processor
+from hbench.workers.machine import processor
 
 Offers = list[dict[str, Any]]
 

@@ -1,4 +1,4 @@
-"""A fresh process that does one job: `python -m hbench.runs.worker EVENTS_FILE [MODULE...]`.
+"""A fresh process that does one job: `python -m hbench.workers.worker EVENTS_FILE [MODULE...]`.
 
 It imports the modules, and reads its job from standard input. It reports by appending lines of JSON
 to the file, which leaves both output streams to the plugin.

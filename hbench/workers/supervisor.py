@@ -15,9 +15,9 @@ from typing import IO, Any
 import psutil
 
 from hbench.records import Status
-from hbench.runs.family import Family
-from hbench.runs.launching import Worker, standing_by
-from hbench.runs.memory import available_mb, total_mb
+from hbench.workers.family import Family
+from hbench.workers.launching import Worker, standing_by
+from hbench.workers.memory import available_mb, total_mb
 
 Event = dict[str, Any]
 

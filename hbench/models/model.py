@@ -15,13 +15,13 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 
 from hbench.contract import Documents
+from hbench.discovery.plugins import Plugin
 from hbench.errors import UsageError
 from hbench.folders import is_zip_with, replacing
-from hbench.runs.answers import as_ranking, checked_answer
-from hbench.runs.models import Fitted
-from hbench.runs.plugins import Plugin
-from hbench.runs.state import NeedsTrust
-from hbench.serving.calibration import Calibration
+from hbench.models.answers import as_ranking, checked_answer
+from hbench.models.calibration import Calibration
+from hbench.models.fitted import Fitted
+from hbench.models.state import NeedsTrust
 from hbench.taxonomy import Taxonomy
 from hbench.text.counts import Vocabulary, count_terms
 

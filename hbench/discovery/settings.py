@@ -5,13 +5,13 @@ from dataclasses import asdict, dataclass, replace
 from hashlib import sha256
 from typing import Any
 
+from hbench.discovery.catalog import Offer
+from hbench.discovery.parameters import checked, divided, part_defaults
+from hbench.discovery.parts import dotted
 from hbench.errors import UsageError
-from hbench.runs.catalog import Offer
-from hbench.runs.launching import workspace
-from hbench.runs.parameters import checked, divided, part_defaults
-from hbench.runs.parts import dotted
-from hbench.runs.supervisor import Limits, supervise
 from hbench.text.options import NEED_TEXTS
+from hbench.workers.launching import workspace
+from hbench.workers.supervisor import Limits, supervise
 
 Params = Mapping[str, Any]
 _PartName = tuple[str, str, str]
@@ -45,7 +45,7 @@ class Settings:
         if unknown:
             job = {"parts": [[asdict(plugin), *part] for part, plugin in unknown.items()]}
             with workspace() as folder:
-                ending = supervise("hbench.runs.survey:survey_parts", job, folder, Limits())
+                ending = supervise("hbench.discovery.survey:survey_parts", job, folder, Limits())
             if ending.status != "ok":
                 names = ", ".join(dict.fromkeys(name for _, _, name in unknown))
                 raise UsageError(f"Loading {names} failed: {ending.error}")

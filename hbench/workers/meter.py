@@ -12,7 +12,7 @@ from typing import Any
 
 import psutil
 
-from hbench.runs.memory import HighWater, resident_mb
+from hbench.workers.memory import HighWater, resident_mb
 
 _PROGRESS_INTERVAL = 0.05
 _running: list["Meter"] = []

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from inspect import cleandoc
 from typing import Any
 
+from hbench.discovery.parameters import as_json, describe_signature, part_defaults
+from hbench.discovery.parts import implementation, part_hash, require_libraries
+from hbench.discovery.plugins import Plugin
+from hbench.discovery.source_hash import source_hash
 from hbench.errors import UsageError
-from hbench.runs.parameters import as_json, describe_signature, part_defaults
-from hbench.runs.parts import implementation, part_hash, require_libraries
-from hbench.runs.plugins import Plugin
-from hbench.runs.source_hash import source_hash
 
 _KINDS = {"classifiers": "method", "datasets": "data set", "vectorizers": "vectoriser"}
 

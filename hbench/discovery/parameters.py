@@ -7,8 +7,8 @@ from contextlib import suppress
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
+from hbench.discovery.parts import nested
 from hbench.errors import UsageError, suggestion
-from hbench.runs.parts import nested
 from hbench.text.options import TextOptions
 
 Signature = dict[str, dict[str, Any]]

@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass, field
 from math import inf
 from typing import Any, Literal
 
+from hbench.discovery.parameters import Signature
+from hbench.discovery.plugins import Plugin, file_plugin, installed_plugins
+from hbench.discovery.survey_cache import Offers, recall_surveys, remember_surveys
 from hbench.errors import UsageError, suggestion
-from hbench.runs.launching import workspace
-from hbench.runs.parameters import Signature
-from hbench.runs.plugins import Plugin, file_plugin, installed_plugins
-from hbench.runs.supervisor import Event, Limits, supervise
-from hbench.runs.survey_cache import Offers, recall_surveys, remember_surveys
+from hbench.workers.launching import workspace
+from hbench.workers.supervisor import Event, Limits, supervise
 
 Kind = Literal["method", "data set", "vectoriser"]
 
@@ -154,7 +154,7 @@ class Catalog:
             asked = len(pending)
             job = {"plugins": [asdict(plugin) for plugin in pending], "wanted": self._wanted}
             with workspace() as folder:
-                ending = supervise("hbench.runs.survey:survey", job, folder, limits, hear)
+                ending = supervise("hbench.discovery.survey:survey", job, folder, limits, hear)
             # Time that went on earlier plugins is not held against the next: it starts afresh.
             out_of_turn = ending.status == "timeout" and len(pending) < asked
             if pending and not out_of_turn:

@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping
 from importlib.util import find_spec
 from typing import Any
 
+from hbench.discovery.source_hash import is_library, source_hash
 from hbench.errors import UsageError
-from hbench.runs.source_hash import is_library, source_hash
 
 Part = str | Mapping[str, Any]
 """A name, or a dict of the `name` and the settings."""

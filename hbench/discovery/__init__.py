@@ -1,0 +1,1 @@
+"""What is installed, and which parameters it takes."""

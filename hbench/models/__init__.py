@@ -1,0 +1,1 @@
+"""A fitted method, its file and its confidences."""

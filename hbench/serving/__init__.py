@@ -1,1 +1,0 @@
-"""Models that leave the benchmark: their files, confidences and predictions."""

@@ -1,0 +1,1 @@
+"""Processes of their own for plugins: starting, limiting and measuring them."""
