@@ -4,7 +4,7 @@ import argparse
 import tempfile
 
 import hbench
-from hbench.api.shelf import Shelf
+from hbench.api.board_reader import BoardReader
 from hbench.metrics import first_choices
 from side_by_side import THREADS, Table, at_defaults, race
 
@@ -39,8 +39,11 @@ def agreement(dataset: str, threads: int) -> Table:
                 (strategy, params),
             ):
                 hbench.submit(method, dataset=dataset, params=settings, threads=threads, db=db)
-            rows, shelf = hbench.board(dataset, history=True, db=db)[:3], Shelf(db, reference=False)
-            beam, greedy, theirs = (first_choices(shelf.predictions(row)[0]) for row in rows)
+            rows, reader = (
+                hbench.board(dataset, history=True, db=db)[:3],
+                BoardReader(db, reference=False),
+            )
+            beam, greedy, theirs = (first_choices(reader.predictions(row)[0]) for row in rows)
         shares = [(ours == theirs).mean() for ours in (greedy, beam)]
         table.add(f"`{strategy}`", learner, *map("{:.2%}".format, shares), met=shares[0] >= 0.99)
     return table

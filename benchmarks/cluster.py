@@ -10,7 +10,7 @@ from hbench.discovery.catalog import Catalog
 from hbench.runs.runner import INPUTS, attempt
 from hbench.runs.trials import Trial
 from hbench.store.database import Database
-from hbench.store.keeper import Keeper
+from hbench.store.rescue import Keeper
 from hbench.workers.memory import MB
 from hbench.workers.supervisor import Limits
 from side_by_side import HBENCH, Table, command, median_seconds, timed

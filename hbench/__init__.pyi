@@ -34,7 +34,7 @@ from .contract import Ranking as Ranking
 from .contract import Split as Split
 from .contract import Task as Task
 from .contract import Vectors as Vectors
-from .data.tables.layout import Table as Table
+from .data.tables.table import Table as Table
 from .discovery.parts import Part as Part
 from .discovery.parts import build_part as build_part
 from .errors import RunFailed as RunFailed

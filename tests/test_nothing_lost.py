@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 import hbench
-from hbench.api.shelf import Shelf
+from hbench.api.board_reader import BoardReader
 from servers import Postgres, mounted
 from support import HBENCH, until
 
@@ -41,13 +41,13 @@ def test_a_kill_at_any_moment_leaves_a_whole_board_and_no_worker(project):
             process.wait(moment)
         process.kill()
         reported = process.communicate()[1].count("accuracy")
-        shelf = Shelf(project.folder / board, reference=False)
+        reader = BoardReader(project.folder / board, reference=False)
         rows = hbench.board("shop", history=True, reference=False, db=project.folder / board)
         assert sorted(row.run.seed for row in rows) in (list(range(reported + n)) for n in (0, 1))
         for row in rows:
-            [predicted] = shelf.predictions(row)
+            [predicted] = reader.predictions(row)
             assert (predicted.shape, row.run.metrics["accuracy"]) == ((20, 5), 0.2)
-            assert shelf.samples([row], "accuracy")[0].values.sum() == 4
+            assert reader.samples([row], "accuracy")[0].values.sum() == 4
         return reported
 
     # Each on a new board, so that some die as they create it.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import log
 from statistics import linear_regression
 
-from hbench.analysis.ranking import grouped, row_key
+from hbench.analysis.rows import grouped, row_key
 from hbench.records import Growth, Run
 
 _FIGURES = {

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from hbench.analysis.ranking import row_key
+from hbench.analysis.rows import row_key
 from hbench.errors import UsageError, suggestion
 from hbench.records import Board, Row
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from hbench.analysis.ranking import merit, row_key
+from hbench.analysis.rows import merit, row_key
 from hbench.records import Run
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from hbench.analysis.ranking import merit, setting_key
+from hbench.analysis.rows import merit, setting_key
 from hbench.metrics import SCORES
 from hbench.records import Board, Row
 

@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from hbench.analysis.marks import marked
-from hbench.analysis.ranking import check_sort_key, list_runs, rank_runs
-from hbench.api.shelf import Shelf
+from hbench.analysis.annotations import marked
+from hbench.analysis.rows import check_sort_key, list_runs, rank_runs
+from hbench.api.board_reader import BoardReader
 from hbench.api.sources import (
     DEFAULT_DATASET,
     DatasetName,
@@ -76,13 +76,13 @@ def board(
     data. `reference` adds the rows that ship with hbench for the same data.
     """
     check_sort_key(sort)
-    shelf, keep = Shelf(db, reference), Filter(listed(methods), max_seconds, max_memory)
-    blank = locate(shelf, dataset, split, classes, fingerprint)
-    return printing(filled(shelf, blank, sort, keep, history), board_view)
+    reader, keep = BoardReader(db, reference), Filter(listed(methods), max_seconds, max_memory)
+    blank = locate(reader, dataset, split, classes, fingerprint)
+    return printing(filled(reader, blank, sort, keep, history), board_view)
 
 
 def locate(
-    shelf: Shelf,
+    reader: BoardReader,
     dataset: DatasetName,
     split: str = "test",
     classes: int | None = None,
@@ -91,7 +91,7 @@ def locate(
     """Which board is meant, without its rows."""
     check_split(split)
     check_classes(classes)
-    boards, notes = shelf.boards, []
+    boards, notes = reader.boards, []
     if fingerprint:
         name, split, classes, fingerprint, *_ = _by_fingerprint(boards, fingerprint, dataset)
     else:
@@ -107,23 +107,23 @@ def locate(
     notes += [
         f"{each.runs} other run{'s' * (each.runs > 1)} used different data under this name, so "
         f"cannot be ranked here: see --fingerprint {each.fingerprint[:_SHORT_FINGERPRINT]}."
-        for each in shelf.own_boards
+        for each in reader.own_boards
         if each[:3] == (name, split, classes) and each.fingerprint != fingerprint
     ]
     if not stored:
-        notes.insert(0, _nothing_here(shelf.database, shelf.own_boards, name))
+        notes.insert(0, _nothing_here(reader.database, reader.own_boards, name))
     return Board(name, split, classes, fingerprint, "accuracy", (), tuple(notes), tuple(published))
 
 
-def locate_stored(shelf: Shelf, *where: Any) -> Board:
+def locate_stored(reader: BoardReader, *where: Any) -> Board:
     """As `locate`, for a command that can do nothing without runs."""
-    if not (found := locate(shelf, *where)).fingerprint:
+    if not (found := locate(reader, *where)).fingerprint:
         raise UsageError(found.notes[0])
     return found
 
 
 def filled(
-    shelf: Shelf,
+    reader: BoardReader,
     blank: Board,
     sort: str = "accuracy",
     keep: Filter | None = None,
@@ -132,20 +132,20 @@ def filled(
     blank, keep = replace(blank, sort=sort, history=history), keep or Filter()
     if not blank.fingerprint:
         return blank
-    runs, metric = shelf.history(blank.fingerprint), blank.judged_by
+    runs, metric = reader.history(blank.fingerprint), blank.judged_by
     if history:
         rows = list_runs(runs, keep)
     else:
-        rows = marked(rank_runs(runs, sort, keep), metric, partial(shelf.samples, metric=metric))
+        rows = marked(rank_runs(runs, sort, keep), metric, partial(reader.samples, metric=metric))
     if blank.split == "test":
-        counts = shelf.test_runs(blank.fingerprint)
+        counts = reader.test_runs(blank.fingerprint)
         rows = [
             replace(r, test_runs=counts[r.run.source == "reference", r.run.method]) for r in rows
         ]
     known = {run.method for run in runs}
     hints = "".join(suggestion(each, known) for each in keep.methods if each not in known)
     notes = blank.notes if rows else (f"No row passes these filters.{hints}", *blank.notes)
-    return replace(blank, rows=tuple(shelf.with_logs(rows)), notes=notes)
+    return replace(blank, rows=tuple(reader.with_logs(rows)), notes=notes)
 
 
 def published_results() -> list[Published]:

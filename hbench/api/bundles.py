@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from hbench.analysis.ranking import rank_runs
+from hbench.analysis.rows import rank_runs
 from hbench.api.datasets import list_datasets
 from hbench.api.sources import DatasetName, find_problem, listed
 from hbench.data.cache import cached_problem

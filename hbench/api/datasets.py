@@ -10,7 +10,7 @@ from hbench.data.audit import audit
 from hbench.data.export import write_dataset
 from hbench.data.sources import table_source
 from hbench.data.splits import all_splits
-from hbench.data.tables.layout import Table
+from hbench.data.tables.table import Table
 from hbench.discovery.catalog import Catalog
 from hbench.errors import UsageError, suggestion
 from hbench.records import Audit

@@ -13,8 +13,8 @@ from hbench.runs.trials import Trial
 from hbench.scheduling import Pool
 from hbench.scheduling.local import LocalPool
 from hbench.store.database import Database
-from hbench.store.keeper import Keeper
 from hbench.store.queries import load_runs
+from hbench.store.rescue import Keeper
 from hbench.views.plain import data_label, method_label
 from hbench.views.progress import Reporter
 

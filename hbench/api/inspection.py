@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hbench.analysis.annotations import interval_of
 from hbench.analysis.breakdown import Answers, Breakdown
 from hbench.analysis.comparison import Comparison, gaps, wins
-from hbench.analysis.marks import interval_of
+from hbench.api.board_reader import BoardReader
 from hbench.api.boards import locate
 from hbench.api.naming import RunName, find_rows
-from hbench.api.shelf import Shelf
 from hbench.api.sources import DatasetName
 from hbench.data.cache import cached_problem
 from hbench.data.problem import QUESTIONS_FILE, load_questions
@@ -34,13 +34,13 @@ def show(
 
     Example documents are included if the data is in the cache, where naming `dataset` puts it.
     """
-    shelf = Shelf(db, reference)
-    [row], _ = find_rows(shelf, [run], dataset, split, classes)
+    reader = BoardReader(db, reference)
+    [row], _ = find_rows(reader, [run], dataset, split, classes)
     texts = scored_texts(row.run)
     if texts is None and dataset is not None:
-        locate(shelf, dataset, row.run.split, row.run.classes)
+        locate(reader, dataset, row.run.split, row.run.classes)
         texts = scored_texts(row.run)
-    return printing(break_down(shelf, row, texts), breakdown_view)
+    return printing(break_down(reader, row, texts), breakdown_view)
 
 
 def compare(
@@ -54,8 +54,8 @@ def compare(
     db: Location = None,
 ) -> Comparison:
     """Each metric's difference with its interval and p-value, and where each side wins."""
-    shelf = Shelf(db, reference)
-    (one, other), _ = find_rows(shelf, [first, second], dataset, split, classes)
+    reader = BoardReader(db, reference)
+    (one, other), _ = find_rows(reader, [first, second], dataset, split, classes)
     for row in (one, other):
         if row.run.status != "ok":
             raise UsageError(f"Run {row.run.id} failed. `hbench show {row.run.id}` gives its log.")
@@ -65,20 +65,20 @@ def compare(
             for run in (one.run, other.run)
         )
         raise UsageError(f"They were scored on different data: {' and '.join(sides)}.")
-    differences = gaps((one, other), shelf.all_samples(one), shelf.all_samples(other))
-    branches = wins(answers(shelf, one), answers(shelf, other))
+    differences = gaps((one, other), reader.all_samples(one), reader.all_samples(other))
+    branches = wins(answers(reader, one), answers(reader, other))
     return printing(Comparison(one, other, differences, *branches), comparison_view)
 
 
-def answers(shelf: Shelf, row: Row) -> Answers:
-    return Answers.of(shelf.benchmark(row.run.fingerprint), shelf.predictions(row))
+def answers(reader: BoardReader, row: Row) -> Answers:
+    return Answers.of(reader.benchmark(row.run.fingerprint), reader.predictions(row))
 
 
-def break_down(shelf: Shelf, row: Row, texts: Sequence[str] | None) -> Breakdown:
+def break_down(reader: BoardReader, row: Row, texts: Sequence[str] | None) -> Breakdown:
     if row.run.status != "ok":
         return Breakdown(row, {}, [], [], [], [])
-    given = answers(shelf, row)
-    intervals = {name: interval_of(name, each) for name, each in shelf.all_samples(row).items()}
+    given = answers(reader, row)
+    intervals = {name: interval_of(name, each) for name, each in reader.all_samples(row).items()}
     parts = given.levels(), given.sizes(), given.branches(), given.confusions(texts)
     return Breakdown(row, intervals, *parts)
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from hbench.analysis.ranking import rank_runs
+from hbench.analysis.rows import rank_runs
+from hbench.api.board_reader import BoardReader
 from hbench.api.boards import locate_stored
-from hbench.api.shelf import Shelf
 from hbench.api.sources import DatasetName
 from hbench.errors import UsageError, suggestion
 from hbench.records import Row, Run
@@ -16,7 +16,7 @@ RunName = str | int | Run
 
 
 def find_rows(
-    shelf: Shelf,
+    reader: BoardReader,
     names: Sequence[RunName],
     dataset: DatasetName = None,
     split: str | None = None,
@@ -28,39 +28,41 @@ def find_rows(
     or else the most recently used that has them all.
     """
     texts = [name.uuid if isinstance(name, Run) else str(name) for name in names]
-    rows = {text: row for text in texts if (row := _single_run(shelf, text))}
+    rows = {text: row for text in texts if (row := _single_run(reader, text))}
     single = [text in rows for text in texts]
     if methods := [text for text in texts if text not in rows]:
         if dataset is not None:
-            places = [str(locate_stored(shelf, dataset, split or "test", classes).fingerprint)]
+            places = [str(locate_stored(reader, dataset, split or "test", classes).fingerprint)]
         else:
             boards = (
-                b for b in shelf.boards if split in (None, b.split) and classes in (None, b.classes)
+                b
+                for b in reader.boards
+                if split in (None, b.split) and classes in (None, b.classes)
             )
             places = [row.run.fingerprint for row in rows.values()][:1]
             places = places or [each.fingerprint for each in boards]
-        rows |= _named_rows(shelf, methods, list(dict.fromkeys(places)))
-    return shelf.with_logs([rows[text] for text in texts]), single
+        rows |= _named_rows(reader, methods, list(dict.fromkeys(places)))
+    return reader.with_logs([rows[text] for text in texts]), single
 
 
-def _single_run(shelf: Shelf, name: str) -> Row | None:
-    fingerprint = locate_run(shelf.database, name)
-    runs = shelf.history(fingerprint) if fingerprint else []
+def _single_run(reader: BoardReader, name: str) -> Row | None:
+    fingerprint = locate_run(reader.database, name)
+    runs = reader.history(fingerprint) if fingerprint else []
     found = (run for run in runs if name in (run.uuid, str(run.id)))
     return next((Row(None, run, (run,), comparable_costs=True) for run in found), None)
 
 
-def _named_rows(shelf: Shelf, names: list[str], fingerprints: list[str]) -> dict[str, Row]:
+def _named_rows(reader: BoardReader, names: list[str], fingerprints: list[str]) -> dict[str, Row]:
     known: set[str] = set()
     for fingerprint in fingerprints:
-        rows = rank_runs(shelf.history(fingerprint), "accuracy")
+        rows = rank_runs(reader.history(fingerprint), "accuracy")
         here = {row.run.method for row in rows} | set(map(_label, rows))
         if here.issuperset(names):
             return {name: _the_row(name, rows) for name in names}
         known |= here
     if missing := [name for name in names if name not in known]:
         hint = suggestion(missing[0], known) or " `hbench board` lists the rows and their ids."
-        raise UsageError(f"{shelf.database.name} has no run {missing[0]!r}.{hint}")
+        raise UsageError(f"{reader.database.name} has no run {missing[0]!r}.{hint}")
     raise UsageError(f"{' and '.join(names)} have not been run on the same data.")
 
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from hbench.analysis.pivot import Pivot, pivoted
-from hbench.analysis.ranking import check_sort_key
+from hbench.analysis.rows import check_sort_key
 from hbench.analysis.summary import Summary, best_results, standings
+from hbench.api.board_reader import BoardReader
 from hbench.api.boards import Filter, board, filled, locate, locate_stored
-from hbench.api.shelf import Shelf
 from hbench.api.sources import DEFAULT_DATASET, DatasetName, check_split, listed
 from hbench.errors import UsageError
 from hbench.metrics import SCORES
@@ -32,8 +32,8 @@ def summary(
 ) -> Summary:
     """Each method's mean rank and the best results, on `datasets` or else all that were run."""
     check_sort_key(sort, SCORES)
-    shelf, keep = Shelf(db, reference), Filter(listed(methods), max_seconds, max_memory)
-    boards = [filled(shelf, each, sort, keep) for each in whole_boards(shelf, datasets, split)]
+    reader, keep = BoardReader(db, reference), Filter(listed(methods), max_seconds, max_memory)
+    boards = [filled(reader, each, sort, keep) for each in whole_boards(reader, datasets, split)]
     return printing(summarised(boards, sort), summary_view)
 
 
@@ -54,14 +54,14 @@ def summarised(boards: Sequence[Board], metric: str) -> Summary:
     return Summary(tuple(boards), metric, standings(boards, metric), best_results(boards))
 
 
-def whole_boards(shelf: Shelf, datasets: DatasetName, split: str) -> list[Board]:
+def whole_boards(reader: BoardReader, datasets: DatasetName, split: str) -> list[Board]:
     """Of these data sets, or else the latest version of each that was run. No subsets."""
     check_split(split)
-    found = [locate_stored(shelf, dataset, split) for dataset in listed(datasets)]
+    found = [locate_stored(reader, dataset, split) for dataset in listed(datasets)]
     if not found:
-        stored = (b for b in shelf.own_boards or shelf.boards if b[1:3] == (split, None))
+        stored = (b for b in reader.own_boards or reader.boards if b[1:3] == (split, None))
         latest = {each.dataset: each.fingerprint for each in reversed(list(stored))}
-        found = [locate(shelf, name, fingerprint=latest[name]) for name in sorted(latest)]
+        found = [locate(reader, name, fingerprint=latest[name]) for name in sorted(latest)]
     if not found:
-        raise UsageError(f"{shelf.database.name} has no runs on a whole {split} split.")
+        raise UsageError(f"{reader.database.name} has no runs on a whole {split} split.")
     return list({each.fingerprint: each for each in found}.values())

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from hbench.analysis.growth import growths
 from hbench.analysis.progress import best_over_time
-from hbench.analysis.ranking import check_sort_key, rank_runs
+from hbench.analysis.rows import check_sort_key, rank_runs
+from hbench.api.board_reader import BoardReader
 from hbench.api.boards import Filter, filled, locate_stored
 from hbench.api.inspection import answers, break_down, scored_texts
 from hbench.api.overview import summarised, whole_boards
-from hbench.api.shelf import Shelf
 from hbench.api.sources import DEFAULT_DATASET, DatasetName, listed
 from hbench.errors import UsageError
 from hbench.folders import replacing
@@ -50,9 +50,9 @@ def plot(
     path = Path(output).expanduser() if output else None
     if path and path.suffix.lower() not in IMAGE_FORMATS:
         raise UsageError(f"A plot is saved as {', '.join(IMAGE_FORMATS)}. Rename {path}.")
-    shelf, keep = Shelf(db, reference), Filter(listed(methods))
-    board = filled(shelf, locate_stored(shelf, dataset, split, classes), metric, keep)
-    if not (drawn := _plot(kind, shelf, board, keep)).series:
+    reader, keep = BoardReader(db, reference), Filter(listed(methods))
+    board = filled(reader, locate_stored(reader, dataset, split, classes), metric, keep)
+    if not (drawn := _plot(kind, reader, board, keep)).series:
         raise UsageError(f"The board of {board.dataset} has {_NOTHING_TO_PLOT[kind]}.")
     if path:
         with replacing(path, "wb") as file:
@@ -74,21 +74,21 @@ def report(
     from hbench.views.report import Chapter, report_page  # Only this needs Jinja.
 
     check_sort_key(sort, SCORES)
-    path, shelf = Path(output).expanduser(), Shelf(db, reference)
+    path, reader = Path(output).expanduser(), BoardReader(db, reference)
     if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"{path} exists and is not a web page. Name another file.")
     chapters = []
-    for blank in whole_boards(shelf, datasets, split):
-        board = filled(shelf, blank, sort)
+    for blank in whole_boards(reader, datasets, split):
+        board = filled(reader, blank, sort)
         leaders = [row for row in board if row.rank][:_ROWS_IN_DETAIL]
         texts = scored_texts(leaders[0].run) if examples and leaders else None
-        drawn = (_plot(kind, shelf, board, Filter()) for kind in _NOTHING_TO_PLOT)
+        drawn = (_plot(kind, reader, board, Filter()) for kind in _NOTHING_TO_PLOT)
         chapters.append(
             Chapter(
                 board=board,
                 plots=[each for each in drawn if each.series],
-                leader=break_down(shelf, leaders[0], texts) if leaders else None,
-                answers=[(row, answers(shelf, row)) for row in leaders],
+                leader=break_down(reader, leaders[0], texts) if leaders else None,
+                answers=[(row, answers(reader, row)) for row in leaders],
             )
         )
     page = report_page(chapters, summarised([each.board for each in chapters], sort))
@@ -97,21 +97,21 @@ def report(
     return path
 
 
-def _plot(kind: str, shelf: Shelf, board: Board, keep: Filter) -> plots.Plot:
+def _plot(kind: str, reader: BoardReader, board: Board, keep: Filter) -> plots.Plot:
     assert board.fingerprint
     if kind == "sizes":
         leaders = [row for row in board if row.rank][:_ROWS_IN_DETAIL]
-        return plots.sizes_plot([(row, answers(shelf, row).sizes()) for row in leaders])
+        return plots.sizes_plot([(row, answers(reader, row).sizes()) for row in leaders])
     if kind == "progress":
-        history = [run for run in shelf.history(board.fingerprint) if keep(run)]
+        history = [run for run in reader.history(board.fingerprint) if keep(run)]
         return plots.progress_plot(best_over_time(history, board.judged_by), board.judged_by)
     if kind == "scaling":
-        stored = [each for each in shelf.boards if each[:2] == (board.dataset, board.split)]
+        stored = [each for each in reader.boards if each[:2] == (board.dataset, board.split)]
         latest = {each.classes: each.fingerprint for each in reversed(stored)}
-        rows = (rank_runs(shelf.history(each), "accuracy", keep) for each in latest.values())
+        rows = (rank_runs(reader.history(each), "accuracy", keep) for each in latest.values())
         runs = [
             row.run for each in rows for row in each if row.comparable_costs and row.run.seconds
         ]
-        sizes = shelf.benchmark(latest.get(None, board.fingerprint)).training_sizes
+        sizes = reader.benchmark(latest.get(None, board.fingerprint)).training_sizes
         return plots.scaling_plot(growths(runs, int((sizes > 0).sum())))
     return plots.cost_plot(board, kind)

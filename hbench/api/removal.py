@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable
 
-from hbench.analysis.ranking import row_key
+from hbench.analysis.rows import row_key
+from hbench.api.board_reader import BoardReader
 from hbench.api.naming import RunName, find_rows
-from hbench.api.shelf import Shelf
 from hbench.api.sources import DatasetName, listed
 from hbench.errors import UsageError
 from hbench.records import Run
@@ -26,12 +26,12 @@ def remove(
     """
     if not (names := [name for group in runs for name in listed(group)]):
         raise UsageError("Name a run to remove, by its id or its method.")
-    shelf, doomed = Shelf(db, reference=False), dict[str, Run]()
-    for row, single in zip(*find_rows(shelf, names, dataset, split, classes), strict=True):
-        history = (r for r in shelf.history(row.run.fingerprint) if row_key(r) == row_key(row.run))
+    reader, doomed = BoardReader(db, reference=False), dict[str, Run]()
+    for row, single in zip(*find_rows(reader, names, dataset, split, classes), strict=True):
+        history = (r for r in reader.history(row.run.fingerprint) if row_key(r) == row_key(row.run))
         doomed |= {run.uuid: run for run in (row.runs if single else history)}
     chosen = sorted(doomed.values(), key=lambda run: run.id or 0)
     if not confirm(chosen):
         return []
-    remove_runs(shelf.database, chosen)
+    remove_runs(reader.database, chosen)
     return chosen

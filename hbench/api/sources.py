@@ -14,7 +14,7 @@ from hbench.data import downloads, registry
 from hbench.data.cache import load_problem
 from hbench.data.problem import Problem
 from hbench.data.sources import Source, dataset_source, refuse_choices, table_source
-from hbench.data.tables.layout import Table
+from hbench.data.tables.table import Table
 from hbench.discovery.catalog import Catalog, Offer
 from hbench.errors import UsageError
 from hbench.views.progress import Reporter

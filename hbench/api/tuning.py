@@ -9,7 +9,7 @@ from math import inf
 from statistics import fmean
 from typing import Any
 
-from hbench.analysis.ranking import check_sort_key, merit
+from hbench.analysis.rows import check_sort_key, merit
 from hbench.api.execution import Resources, execute
 from hbench.api.planning import grid_points, load_catalog, load_problems, seed_range, trials_of
 from hbench.api.sources import DEFAULT_DATASET, DatasetName

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from hbench.data.tables.layout import Table
+from hbench.data.tables.table import Table
 from hbench.errors import UsageError
 from hbench.folders import home_folder, replacing
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from hbench.contract import Dataset
 from hbench.data.lshtc import lshtc_files, read_lshtc
-from hbench.data.tables.layout import Table
 from hbench.data.tables.reader import read_tables, table_files
+from hbench.data.tables.table import Table
 from hbench.data.wos import read_wos, wos_files
 from hbench.errors import UsageError
 

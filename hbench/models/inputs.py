@@ -8,8 +8,8 @@ from hbench.contract import Documents
 from hbench.data.files import STANDARD_INPUT, read_lines
 from hbench.data.lshtc import parse_documents
 from hbench.data.tables.columns import text_columns
-from hbench.data.tables.layout import Table
-from hbench.data.tables.sheets import joined_text, kind_of, open_sheet
+from hbench.data.tables.rows import joined_text, kind_of, open_table
+from hbench.data.tables.table import Table
 from hbench.errors import UsageError
 from hbench.models.model import Manifest
 
@@ -37,19 +37,19 @@ def open_input(table: Table, manifest: Manifest) -> tuple[list[str], Iterator[Ba
 
     # Guessing other columns than training had could quietly leave out half of each document.
     wanted = table.text or manifest.text_columns
-    sheet = open_sheet(source, table, lambda cells: bool(text_columns(cells, wanted)))
-    columns = text_columns(sheet.header, wanted)
+    opened = open_table(source, table, lambda cells: bool(text_columns(cells, wanted)))
+    columns = text_columns(opened.header, wanted)
     if not columns and not table.text and len(wanted) < 2:
-        columns = text_columns(sheet.header, ())
+        columns = text_columns(opened.header, ())
     if not columns:
         has, lacks = (
-            ", ".join(repr(name[:40]) for name in names) for names in (sheet.header, wanted)
+            ", ".join(repr(name[:40]) for name in names) for names in (opened.header, wanted)
         )
         raise UsageError(
-            f"{sheet.name} has the columns {has}, and the model reads {lacks or 'text'}. "
+            f"{opened.name} has the columns {has}, and the model reads {lacks or 'text'}. "
             "Pass --text COLUMN, or give a .txt file with a document on each line."
         )
-    return sheet.header, _batches((cells, joined_text(cells, columns)) for _, cells in sheet.rows)
+    return opened.header, _batches((cells, joined_text(cells, columns)) for _, cells in opened.rows)
 
 
 def _batches(rows: Iterable[tuple[Sequence[Any], str]]) -> Iterator[Batch]:

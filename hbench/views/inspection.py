@@ -8,7 +8,7 @@ from rich.text import Text
 
 from hbench.analysis.breakdown import Branch, Breakdown, Confusion
 from hbench.analysis.comparison import Comparison, Gap, Win
-from hbench.analysis.ranking import merit
+from hbench.analysis.rows import merit
 from hbench.analysis.significance import LEVEL
 from hbench.records import COSTS, Cost, Row
 from hbench.taxonomy import Taxonomy

@@ -17,8 +17,8 @@ from hbench.data.names import Lookup
 from hbench.data.tables.columns import label_columns, text_columns
 from hbench.data.tables.delimited import QUOTE_MEND
 from hbench.data.tables.labels import RawLabel, check_single, guess_separator, path_of
-from hbench.data.tables.layout import Table
-from hbench.data.tables.sheets import SUFFIXES, Sheet, joined_text, open_sheet
+from hbench.data.tables.rows import SUFFIXES, TableRows, joined_text, open_table
+from hbench.data.tables.table import Table
 from hbench.errors import UsageError
 from hbench.taxonomy import Taxonomy
 
@@ -71,13 +71,13 @@ def read_tables(sources: Mapping[str, Any], table: Table) -> Dataset:
 
     labels, parts, readings = _Labels(), {}, {}
     for split in sorted(sources, key=lambda split: split != "train"):
-        sheet = open_sheet(sources[split], table, is_header)
-        columns = _columns(sheet, table)
-        readings[split] = [[sheet.header[column].strip() for column in each] for each in columns]
+        opened = open_table(sources[split], table, is_header)
+        columns = _columns(opened, table)
+        readings[split] = [[opened.header[column].strip() for column in each] for each in columns]
         if len({str(reading[0]).casefold() for reading in readings.values()}) > 1:
-            differ = f"{sheet.name} has the text columns {readings[split][0]}"
+            differ = f"{opened.name} has the text columns {readings[split][0]}"
             raise UsageError(f"{differ}, unlike train's {readings['train'][0]}. Pass --text.")
-        parts[split] = _read_rows(sheet, *columns, labels)
+        parts[split] = _read_rows(opened, *columns, labels)
 
     separator = table.separator or guess_separator(labels.numbers)
     taxonomy, nodes = _tree(labels, separator, table)
@@ -88,8 +88,8 @@ def read_tables(sources: Mapping[str, Any], table: Table) -> Dataset:
     return Dataset(taxonomy, splits, text_columns=tuple(readings["train"][0]), note=note)
 
 
-def _columns(sheet: Sheet, table: Table) -> tuple[list[int], list[int]]:
-    header = sheet.header
+def _columns(opened: TableRows, table: Table) -> tuple[list[int], list[int]]:
+    header = opened.header
     labels, texts = label_columns(header, table.label), text_columns(header, table.text)
     if not table.text:
         texts = [column for column in texts if column not in labels]
@@ -104,27 +104,27 @@ def _columns(sheet: Sheet, table: Table) -> tuple[list[int], list[int]]:
     mends = [] if texts else ["--text COLUMN for each one to read"]
     mends += [] if labels else ["--label COLUMN for the path, or for each level from the top down"]
     listed = ", ".join(repr(name[:40]) for name in header[:40])
-    raise UsageError(f"{sheet.name} has the columns {listed}. Pass {', and '.join(mends)}.")
+    raise UsageError(f"{opened.name} has the columns {listed}. Pass {', and '.join(mends)}.")
 
 
 def _read_rows(
-    sheet: Sheet, text_at: Sequence[int], label_at: Sequence[int], labels: _Labels
+    opened: TableRows, text_at: Sequence[int], label_at: Sequence[int], labels: _Labels
 ) -> tuple[list[str], list[int]]:
     texts, numbers, several_lines = [], [], {}
-    for line, cells in sheet.rows:
+    for line, cells in opened.rows:
         texts.append(joined_text(cells, text_at))
-        numbers.append(labels.add(tuple([cells[column] for column in label_at]), sheet.name, line))
-        if sheet.delimiter and "\n" in (whole := sheet.delimiter.join(map(str, cells))):
-            rows = [text.split(sheet.delimiter) for text in whole.split("\n") if text]
+        numbers.append(labels.add(tuple([cells[column] for column in label_at]), opened.name, line))
+        if opened.delimiter and "\n" in (whole := opened.delimiter.join(map(str, cells))):
+            rows = [text.split(opened.delimiter) for text in whole.split("\n") if text]
             if len(rows) > 1 and all(len(row) >= len(cells) for row in rows):
                 several_lines[line] = rows
     if not texts:
-        raise UsageError(f"{sheet.name} has a header and no rows.")
+        raise UsageError(f"{opened.name} has a header and no rows.")
     # Two stray quotes can pair up into a cell, each of whose lines is a labelled row.
     for line, rows in several_lines.items():
         if all(tuple(row[column] for column in label_at) in labels.numbers for row in rows):
             cause = f"a quote opens here and swallows {len(rows) - 1} more of the rows."
-            raise bad_line(sheet.name, line, f"{cause} {QUOTE_MEND}")
+            raise bad_line(opened.name, line, f"{cause} {QUOTE_MEND}")
     return texts, numbers
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from hbench.data.files import bad_line, read_lines
 from hbench.data.limits import MAX_CELL_CHARACTERS
 from hbench.data.tables import delimited, typed
-from hbench.data.tables.layout import Table
+from hbench.data.tables.table import Table
 from hbench.data.tables.typed import Cell, as_cell
 from hbench.errors import UsageError
 
@@ -18,7 +18,7 @@ _HEADER_WITHIN_ROWS = 30
 
 
 @dataclass(frozen=True)
-class Sheet:
+class TableRows:
     name: str
     header: list[str]
     rows: Iterator[tuple[int, Sequence[Cell]]]
@@ -30,7 +30,7 @@ def kind_of(path: Path) -> str:
     return path.name.lower().removesuffix(".gz").rpartition(".")[2]
 
 
-def open_sheet(source: Any, table: Table, is_header: Callable[[list[str]], bool]) -> Sheet:
+def open_table(source: Any, table: Table, is_header: Callable[[list[str]], bool]) -> TableRows:
     """The header is the first row that `is_header`, or else the first of the widest."""
     name = str(source) if isinstance(source, Path) else "The frame"
     rows = _typed_rows(source, table)
@@ -62,7 +62,7 @@ def open_sheet(source: Any, table: Table, is_header: Callable[[list[str]], bool]
     else:
         values = chain(head_rows[place + 1 :], rows or ())
         body = ((number, list(map(as_cell, row))) for number, row in values)
-    return Sheet(name, header, _checked(name, header, body), delimiter)
+    return TableRows(name, header, _checked(name, header, body), delimiter)
 
 
 def _typed_rows(source: Any, table: Table) -> typed.Rows | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hbench.analysis.ranking import merit
+from hbench.analysis.rows import merit
 from hbench.analysis.significance import Sample, tied_with_leader
 from hbench.metrics import LOWER_IS_BETTER
 from hbench.records import Row

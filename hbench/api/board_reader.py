@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from hbench.analysis.ranking import with_reference
+from hbench.analysis.rows import with_reference
 from hbench.analysis.significance import Sample, jackknife
 from hbench.metrics import HIT_RATES, SCORES
 from hbench.records import Benchmark, Row, Run
@@ -20,7 +20,7 @@ from hbench.store.reference import reference_board
 T = TypeVar("T")
 
 
-class Shelf:
+class BoardReader:
     """It remembers what it has read, so it serves one command."""
 
     def __init__(self, db: Location, reference: bool) -> None:
