@@ -11,8 +11,8 @@ from hbench.api.datasets import list_datasets
 from hbench.api.sources import DatasetName, find_problem, listed
 from hbench.data.cache import cached_problem
 from hbench.errors import UsageError, suggestion
-from hbench.folders import replacing
 from hbench.metrics import evaluate
+from hbench.output import checked_output, replacing
 from hbench.records import Benchmark, Outcome, Run
 from hbench.store import queries
 from hbench.store.bundles import is_bundle, read_bundle, write_bundle
@@ -36,9 +36,7 @@ def export_runs(
 
     Without `runs`, it holds the scored runs behind every row.
     """
-    database, path = Database(db), Path(output).expanduser()
-    if path.is_file() and path.stat().st_size and not is_bundle(path):
-        raise UsageError(f"{path} exists and is not a bundle. Name another file.")
+    database, path = Database(db), checked_output(output, "a bundle", is_bundle)
     fingerprints = dict.fromkeys(each.fingerprint for each in queries.list_boards(database))
     histories = [queries.load_runs(database, fingerprint) for fingerprint in fingerprints]
     scored = {run.id: run for history in histories for run in history if run.status == "ok"}

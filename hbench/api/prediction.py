@@ -9,9 +9,9 @@ from pathlib import Path
 
 from hbench.api.sources import DatasetName, as_table
 from hbench.errors import UsageError
-from hbench.folders import replacing
 from hbench.models.inputs import open_input
 from hbench.models.model import Model
+from hbench.output import replacing
 from hbench.views.predictions import FORMATS, write_predictions
 
 _MAX_TOP = 10

@@ -13,8 +13,8 @@ from hbench.api.inspection import answers, break_down, scored_texts
 from hbench.api.overview import summarised, whole_boards
 from hbench.api.sources import DEFAULT_DATASET, DatasetName, listed
 from hbench.errors import UsageError
-from hbench.folders import replacing
 from hbench.metrics import SCORES
+from hbench.output import checked_output, replacing, starts_with
 from hbench.records import Board
 from hbench.store.location import Location
 from hbench.views import plots
@@ -47,7 +47,7 @@ def plot(
     if kind not in _NOTHING_TO_PLOT:
         raise UsageError(f"There is no plot {kind!r}. Use: {', '.join(_NOTHING_TO_PLOT)}.")
     check_sort_key(metric, SCORES)
-    path = Path(output).expanduser() if output else None
+    path = checked_output(output, "a plot", _is_image) if output else None
     if path and path.suffix.lower() not in IMAGE_FORMATS:
         raise UsageError(f"A plot is saved as {', '.join(IMAGE_FORMATS)}. Rename {path}.")
     reader, keep = BoardReader(db, reference), Filter(listed(methods))
@@ -74,9 +74,7 @@ def report(
     from hbench.views.report import Chapter, report_page  # Only this needs Jinja.
 
     check_sort_key(sort, SCORES)
-    path, reader = Path(output).expanduser(), BoardReader(db, reference)
-    if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
-        raise UsageError(f"{path} exists and is not a web page. Name another file.")
+    path, reader = checked_output(output, "a web page", _is_page), BoardReader(db, reference)
     chapters = []
     for blank in whole_boards(reader, datasets, split):
         board = filled(reader, blank, sort)
@@ -95,6 +93,14 @@ def report(
     with replacing(path, "wb") as file:
         file.write(page.encode())
     return path
+
+
+def _is_image(path: Path) -> bool:
+    return starts_with(path, b"<svg", b"\x89PNG", b"%PDF")
+
+
+def _is_page(path: Path) -> bool:
+    return starts_with(path, b"<!doctype html")
 
 
 def _plot(kind: str, reader: BoardReader, board: Board, keep: Filter) -> plots.Plot:

@@ -13,11 +13,12 @@ from hbench.data.problem import QUESTIONS_FILE, TASK_FILE, Problem
 from hbench.data.splits import calibration_splits
 from hbench.discovery.catalog import Catalog
 from hbench.discovery.settings import one_setting
-from hbench.errors import RunFailed, UsageError
+from hbench.errors import RunFailed
 from hbench.metrics import Metrics, evaluate
 from hbench.models.answers import as_ranking
 from hbench.models.calibration import Calibration
 from hbench.models.model import Manifest, is_model, write_model
+from hbench.output import checked_output
 from hbench.runs.provenance import anonymous_params
 from hbench.runs.runner import MODEL_FOLDER, Assignment, load_answer, run_phases
 from hbench.runs.trials import in_split_order
@@ -51,9 +52,9 @@ def train(
 
     A test split that the data set came with is never used. Raises `RunFailed` if the method fails.
     """
-    name, path, reporter = os.fspath(method), Path(output).expanduser(), Reporter(quiet)
+    name, reporter = os.fspath(method), Reporter(quiet)
+    path = checked_output(output, "a model", is_model)
     seeds, limits = seed_range(seed, 1), run_limits(threads, timeout, memory)
-    _check_output(path)
     with reporter.working("Loading plugins and data"):
         catalog = Catalog([name, *bare_names([dataset])], limits.import_seconds)
         offer = catalog.method(name)
@@ -90,13 +91,6 @@ def train(
     return Training(
         path, len(everything), len(truth), evaluate(taxonomy, truth, ranking.nodes[:, 0])
     )
-
-
-def _check_output(path: Path) -> None:
-    if path.is_dir() or not os.access(path.parent, os.W_OK):
-        raise UsageError(f"Cannot write {path}. Name a file in a folder that you can write to.")
-    if path.is_file() and path.stat().st_size and not is_model(path):
-        raise UsageError(f"{path} exists and is not a model. Name another file.")
 
 
 def _run(

@@ -9,7 +9,7 @@ from typing import IO
 
 from hbench.contract import Dataset, Documents, Split
 from hbench.errors import UsageError
-from hbench.folders import replacing
+from hbench.output import replacing
 from hbench.taxonomy import Taxonomy
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from hbench.data.tables.table import Table
 from hbench.errors import UsageError
-from hbench.folders import home_folder, replacing
+from hbench.folders import home_folder
+from hbench.output import replacing
 
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 

@@ -12,7 +12,8 @@ from typing import Any
 
 from hbench.discovery.plugins import Plugin
 from hbench.errors import UsageError
-from hbench.folders import cache_folder, replacing
+from hbench.folders import cache_folder
+from hbench.output import replacing
 from hbench.workers.machine import processor
 
 Offers = list[dict[str, Any]]

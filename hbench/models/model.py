@@ -17,11 +17,11 @@ import numpy as np
 from hbench.contract import Documents
 from hbench.discovery.plugins import Plugin
 from hbench.errors import UsageError
-from hbench.folders import is_zip_with, replacing
 from hbench.models.answers import as_ranking, checked_answer
 from hbench.models.calibration import Calibration
 from hbench.models.fitted import Fitted
 from hbench.models.state import NeedsTrust
+from hbench.output import is_zip_with, replacing
 from hbench.taxonomy import Taxonomy
 from hbench.text.counts import Vocabulary, count_terms
 

@@ -10,7 +10,7 @@ from typing import Any, Self
 from hbench.discovery.catalog import Catalog, Offer
 from hbench.discovery.settings import one_setting
 from hbench.errors import UsageError
-from hbench.folders import replacing
+from hbench.output import replacing
 from hbench.runs.runner import Assignment, Attempt, attempt, record
 from hbench.workers.supervisor import Ending, Limits
 

@@ -12,8 +12,8 @@ import msgspec
 import numpy as np
 
 from hbench.errors import UsageError
-from hbench.folders import is_zip_with
 from hbench.metrics import RANKING_DEPTH
+from hbench.output import is_zip_with
 from hbench.records import Outcome, Run
 
 FORMAT = 1

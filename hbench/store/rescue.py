@@ -8,7 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from hbench.errors import BoardUnavailable, UsageError
-from hbench.folders import home_folder, replacing
+from hbench.folders import home_folder
+from hbench.output import replacing
 from hbench.records import Benchmark, Outcome, Run
 from hbench.store.bundles import write_bundle
 from hbench.store.database import Database

@@ -12,8 +12,9 @@ import numpy as np
 
 from hbench.discovery.libraries import installed_versions, library_versions
 from hbench.errors import UsageError
-from hbench.folders import cache_folder, replacing
+from hbench.folders import cache_folder
 from hbench.models.state import load_state, save_state
+from hbench.output import replacing
 from hbench.workers.meter import Expense
 
 _DAMAGE = (OSError, BadZipFile, ValueError, KeyError, EOFError)
