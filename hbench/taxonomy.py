@@ -1,12 +1,17 @@
-"""The tree of categories."""
+"""The tree or graph of categories."""
+
+from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 
 def _frozen(values: ArrayLike) -> np.ndarray:
@@ -20,11 +25,16 @@ class Taxonomy:
     """An immutable tree over node ids 0..n-1, under a virtual root whose id is -1.
 
     A parent's id is lower than its children's. A node is identified by its whole path: names are
-    opaque and may repeat under different parents.
+    opaque and may repeat under different parents. Where a node has several parents, `parents` and
+    all that follows from it describe a spanning tree, and `ancestors` the whole graph.
     """
 
     names: tuple[str, ...]
     parents: np.ndarray
+    titles: tuple[str, ...] = ()
+    """What people read in the place of each name. By default, the names."""
+    extra_edges: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
+    """A (node, parent) row for each parent besides the one in `parents`. They close no cycle."""
 
     ROOT: ClassVar[int] = -1
     SEPARATOR: ClassVar[str] = " > "
@@ -32,12 +42,29 @@ class Taxonomy:
     def __post_init__(self) -> None:
         object.__setattr__(self, "names", tuple(self.names))
         object.__setattr__(self, "parents", _frozen(self.parents))
-        if self.parents.shape != (len(self),):
-            raise ValueError("a taxonomy needs one parent for each name")
+        object.__setattr__(self, "titles", tuple(self.titles) or self.names)
+        edges = np.unique(np.reshape(self.extra_edges, (-1, 2)), axis=0)
+        object.__setattr__(self, "extra_edges", _frozen(edges))
+        if self.parents.shape != (len(self),) or len(self.titles) != len(self):
+            raise ValueError("a taxonomy needs one parent and one title for each name")
         if np.any((self.parents < self.ROOT) | (self.parents >= np.arange(len(self)))):
             raise ValueError("each parent must be -1 or an earlier node")
         if len(self._child_named) < len(self):
             raise ValueError("two children of one parent have the same name")
+        if not self.is_tree:
+            self._check_extra_edges()
+
+    def _check_extra_edges(self) -> None:
+        from scipy.sparse.csgraph import connected_components
+
+        nodes, parents = self.extra_edges.T
+        if self.extra_edges.min() < 0 or self.extra_edges.max() >= len(self):
+            raise ValueError("an extra edge must join two nodes")
+        if np.any(self.parents[nodes] == parents):
+            raise ValueError("an extra edge repeats an edge of the tree")
+        components, _ = connected_components(self.parent_matrix, connection="strong")
+        if components < len(self) or np.any(nodes == parents):
+            raise ValueError("the extra edges close a cycle")
 
     @classmethod
     def from_paths(cls, paths: Iterable[Sequence[str]]) -> Self:
@@ -60,7 +87,8 @@ class Taxonomy:
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, Taxonomy)
-            and self.names == other.names
+            and (self.names, self.titles) == (other.names, other.titles)
+            and np.array_equal(self.extra_edges, other.extra_edges)
             and np.array_equal(self.parents, other.parents)
         )
 
@@ -72,7 +100,46 @@ class Taxonomy:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Leaves the derived tables out of a saved model, and keeps the copy read-only.
-        return type(self), (self.names, self.parents)
+        return type(self), (self.names, self.parents, self.titles, self.extra_edges)
+
+    def as_dict(self) -> dict[str, Any]:
+        """The one stored form: JSON values, which `Taxonomy(**fields)` reads."""
+        fields: dict[str, Any] = {"names": self.names, "parents": self.parents.tolist()}
+        fields |= {"titles": self.titles} if self.has_titles else {}
+        return fields | ({} if self.is_tree else {"extra_edges": self.extra_edges.tolist()})
+
+    @property
+    def is_tree(self) -> bool:
+        return not len(self.extra_edges)
+
+    @cached_property
+    def has_titles(self) -> bool:
+        return self.titles != self.names
+
+    @cached_property
+    def parent_matrix(self) -> csr_matrix:
+        """Shape (nodes, nodes): true at each of a node's parents."""
+        from scipy.sparse import csr_matrix  # Slow to import, and a tree's board needs none.
+
+        [below] = np.nonzero(self.parents != self.ROOT)
+        edges = np.vstack([np.column_stack([below, self.parents[below]]), self.extra_edges])
+        return csr_matrix((np.ones(len(edges), bool), tuple(edges.T)), (len(self), len(self)))
+
+    @cached_property
+    def ancestors(self) -> csr_matrix:
+        """Shape (nodes, nodes): ones at each node and all its ancestors, by every parent."""
+        from scipy.sparse import identity
+
+        return self.with_ancestors(identity(len(self), bool, "csr")).astype(np.float32)
+
+    def with_ancestors(self, sets: csr_matrix) -> csr_matrix:
+        """Rows of nodes, each with their ancestors added. A large graph's need not all be held."""
+        reached = newest = sets.astype(bool)
+        while newest.nnz:
+            newest = (newest @ self.parent_matrix) > reached
+            reached = reached + newest
+        reached.sort_indices()
+        return reached
 
     @cached_property
     def depths(self) -> np.ndarray:
@@ -109,8 +176,12 @@ class Taxonomy:
         """The names from the top category down to `node`."""
         return tuple(self.names[step] for step in self.paths[node, : self.depth(node)])
 
+    def title_path(self, node: int) -> tuple[str, ...]:
+        """As `path`, for people to read."""
+        return tuple(self.titles[step] for step in self.paths[node, : self.depth(node)])
+
     def label(self, node: int) -> str:
-        """The path as people write it: `A > B`."""
+        """The path as it is written: `A > B`."""
         return self.SEPARATOR.join(self.path(node))
 
     def node(self, path: Sequence[str]) -> int:

@@ -46,8 +46,7 @@ def prepare(name: str, dataset: Dataset, split: str, classes: int | None, folder
         has_texts=documents.texts is not None,
         findings=findings(dataset.taxonomy, {"train": train, split: scored}, about=[split]),
         note=dataset.note,
-        names=dataset.taxonomy.names,
-        parents=dataset.taxonomy.parents,
+        taxonomy=dataset.taxonomy.as_dict(),
     )
 
 
@@ -66,8 +65,7 @@ def _save_task(
         documents=documents,
         labels=train.labels.astype(np.int32),
         descriptions=descriptions,
-        names=dataset.taxonomy.names,
-        parents=dataset.taxonomy.parents,
+        taxonomy=dataset.taxonomy.as_dict(),
     )
 
 
@@ -102,4 +100,8 @@ def _fingerprint(dataset: Dataset, split: str, train: Split, scored: Split) -> s
             counts = part.counts.sorted_indices()
             add_numbers(counts.indptr, counts.indices, counts.data)
         add_texts(part.texts if isinstance(part, Documents) else part)
+    # Only where there are any, so that the fingerprints of plain trees stay what boards hold.
+    if dataset.taxonomy.has_titles or not dataset.taxonomy.is_tree:
+        add_texts(dataset.taxonomy.titles)
+        add_numbers(dataset.taxonomy.extra_edges.ravel())
     return digest.hexdigest()[:32]

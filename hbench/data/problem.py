@@ -37,7 +37,7 @@ class Problem:
         benchmark = Benchmark(
             fingerprint=parts["fingerprint"],
             split=parts["split"],
-            taxonomy=Taxonomy(parts["names"], parts["parents"]),
+            taxonomy=Taxonomy(**parts["taxonomy"]),
             truth=parts["truth"],
             training_sizes=parts["training_sizes"],
             classes=parts["classes"],
@@ -56,7 +56,7 @@ class Problem:
 
 def load_task(file: Path, **settings: Any) -> Task:
     parts = load_parts(file)
-    taxonomy = Taxonomy(parts["names"], parts["parents"])
+    taxonomy = Taxonomy(**parts["taxonomy"])
     return Task(parts["documents"], parts["labels"], taxonomy, parts["descriptions"], **settings)
 
 
