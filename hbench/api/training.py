@@ -17,7 +17,7 @@ from hbench.errors import RunFailed
 from hbench.metrics import Metrics, evaluate
 from hbench.models.answers import as_ranking
 from hbench.models.calibration import Calibration
-from hbench.models.model import Manifest, is_model, write_model
+from hbench.models.file import Manifest, is_model, write_model
 from hbench.output import checked_output
 from hbench.runs.provenance import anonymous_params
 from hbench.runs.runner import MODEL_FOLDER, Assignment, load_answer, run_phases

@@ -11,7 +11,7 @@ from hbench.data.tables.columns import text_columns
 from hbench.data.tables.rows import joined_text, kind_of, open_table
 from hbench.data.tables.table import Table
 from hbench.errors import UsageError
-from hbench.models.model import Manifest
+from hbench.models.file import Manifest
 
 _BATCH_ROWS, _BATCH_CHARACTERS = 10_000, 4_000_000
 
