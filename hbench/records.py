@@ -33,11 +33,13 @@ class Benchmark:
     """How many classes were kept, if this is a subset."""
     standard: str | None
     """Which data set with published results it comes from, if any."""
+    originals: np.ndarray | None = None
+    """For each document, the position of the first copy of its text. None if it is not known."""
 
 
 @dataclass(frozen=True)
 class Cost:
-    """One phase, fit or predict. The last three times are not part of `seconds`."""
+    """One phase, fit or predict. Imports, compiling and I/O are not part of `seconds`."""
 
     seconds: float
     cpu_seconds: float
@@ -46,6 +48,8 @@ class Cost:
     import_seconds: float
     compile_seconds: float
     io_seconds: float
+    waited_seconds: float = 0.0
+    """The part of `seconds` that went on waiting for cores that other programs held."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -212,6 +216,8 @@ class Audit:
             "name": self.name,
             "note": self.note,
             "documents": self.documents,
+            "nodes": len(tree),
+            "nodes_with_several_parents": len(np.unique(tree.extra_edges[:, 0])),
             "nodes_by_level": np.bincount(tree.depths)[1:].tolist(),
             "findings": self.findings,
             "class_sizes": {

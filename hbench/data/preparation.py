@@ -13,7 +13,7 @@ from hbench.contract import Dataset, Documents, Split
 from hbench.data.archive import save_parts
 from hbench.data.audit import findings
 from hbench.data.problem import ANSWERS_FILE, QUESTIONS_FILE, TASK_FILE
-from hbench.data.splits import train_and_scored
+from hbench.data.splits import first_copies, train_and_scored
 from hbench.data.standards import recognise
 from hbench.data.subsets import keep_classes
 from hbench.text.counts import count_terms, keep_training_terms
@@ -42,6 +42,7 @@ def prepare(name: str, dataset: Dataset, split: str, classes: int | None, folder
         standard=standard,
         truth=scored.labels.astype(np.int32),
         training_sizes=np.bincount(train.labels, minlength=len(dataset.taxonomy)),
+        originals=first_copies(scored),
         shuffle=shuffle,
         has_texts=documents.texts is not None,
         findings=findings(dataset.taxonomy, {"train": train, split: scored}, about=[split]),

@@ -42,6 +42,7 @@ class Problem:
             training_sizes=parts["training_sizes"],
             classes=parts["classes"],
             standard=parts["standard"],
+            originals=parts["originals"],
         )
         return cls(
             name,

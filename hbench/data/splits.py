@@ -116,6 +116,12 @@ def document_digests(split: Split) -> np.ndarray:
     return _digests(map(_folded, documents))
 
 
+def first_copies(split: Split) -> np.ndarray:
+    """For each document, the position of the first that is a copy of it, or else its own."""
+    _, firsts, copy_of = np.unique(document_digests(split), return_index=True, return_inverse=True)
+    return firsts[copy_of].astype(np.int32)
+
+
 def _folded(text: str) -> bytes:
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).lower().replace("\xa0", "")
