@@ -11,6 +11,8 @@ from hbench.metrics import SCORES
 from strategies import paths
 from support import LSHTC_TASK2
 
+OF_SETS = ("example_f", "p_at_1", "p_at_3", "p_at_5", "recall_at_5", "ndcg_at_5")
+
 
 def scored(*pairs):
     pairs = [[path.split(" > ") for path in pair] for pair in pairs]
@@ -73,7 +75,7 @@ def test_top5_reads_five_places_of_a_ranking():
     ranking = [[0, 1, 2, 3, 4, 5], [0, 1, 2, 3, 4, 5], [0, -1, -1, -1, -1, -1]]
     metrics = evaluate(tree, [4, 5, 0], ranking)
     assert (metrics["accuracy"], metrics["top5_accuracy"]) == pytest.approx((1 / 3, 2 / 3))
-    assert set(metrics) == {*SCORES, "level_accuracy"}
+    assert set(metrics) == {*SCORES, "level_accuracy"} - set(OF_SETS)
     assert "top5_accuracy" not in evaluate(tree, [4], [4])
 
 
