@@ -73,7 +73,9 @@ class _Adapter:
     def _top(self, scores: np.ndarray) -> Ranking:
         if scores.ndim == 1:  # For two classes, the margin of the second.
             scores = np.column_stack([-scores, scores])
-        if scores.shape[1] != len(self.classes):
+        # The columns follow `classes_`, which need not ascend.
+        classes = self.classes[getattr(self.estimator, "classes_", slice(None))]
+        if scores.shape[1] != len(classes):
             raise ValueError("the estimator must give one score for each class")
         rows, places, scores = np.arange(len(scores)), [], scores.astype(float)
         # Repeated argmax breaks ties as the estimator's own predict does, and beats a full sort.
@@ -82,4 +84,4 @@ class _Adapter:
             places.append(remaining.argmax(axis=1))
             remaining[rows, places[-1]] = -np.inf
         top = np.column_stack(places)
-        return Ranking(self.classes[top], np.take_along_axis(scores, top, axis=1))
+        return Ranking(classes[top], np.take_along_axis(scores, top, axis=1))

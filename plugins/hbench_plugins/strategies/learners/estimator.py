@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial, wraps
+from functools import wraps
 from pkgutil import resolve_name
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 import hbench
 from hbench_plugins.strategies.learners.heads import Heads
 from hbench_plugins.strategies.learners.linear import MARGIN_SHARPNESS
-from hbench_plugins.strategies.tree import Course, Lesson
+from hbench_plugins.strategies.tree import Course, Lesson, Tree
 
 _LEAST_CHANCE = 1e-6
 
@@ -37,7 +37,19 @@ class EstimatorLearner:
     estimator: Any
 
     def fit(self, vectors: hbench.Vectors, course: Course, task: hbench.Task) -> Heads:
-        return Heads.fit(partial(self._train, seed=task.seed), vectors, course, task)
+        def train(own: hbench.Vectors, lesson: Lesson) -> EstimatorHead:
+            try:
+                return self._train(own, lesson, task.seed)
+            except MemoryError:
+                raise
+            except Exception as error:
+                place = _place(lesson.branches, course.tree, task.taxonomy)
+                raise RuntimeError(
+                    f"the learner failed {place}, on {len(lesson.documents):,} documents: "
+                    f"{type(error).__name__}: {error}"
+                ) from error
+
+        return Heads.fit(train, vectors, course, task)
 
     def _train(self, vectors: hbench.Vectors, lesson: Lesson, seed: int) -> "EstimatorHead":
         """A document with a right output at several levels is shown once for each."""
@@ -68,7 +80,10 @@ class EstimatorHead:
 
     def logits(self, vectors: hbench.Vectors) -> np.ndarray:
         """A node is at least as likely as any below it, which a flat classifier cannot know."""
-        logits = np.asfortranarray(self._own_logits(vectors))
+        logits = self._own_logits(vectors)
+        if hasattr(self.estimator, "classes_"):  # Its columns follow them, in whatever order.
+            logits = logits[:, np.argsort(self.estimator.classes_)]
+        logits = np.asfortranarray(logits)
         for output in np.flatnonzero(self.parents >= 0)[::-1]:
             above = logits[:, self.parents[output]]
             np.maximum(above, logits[:, output], out=above)
@@ -88,6 +103,15 @@ class EstimatorHead:
         else:
             chances = model.predict(vectors)[:, None] == model.classes_
         return np.asarray(np.log(chances + _LEAST_CHANCE))
+
+
+def _place(branches: np.ndarray, tree: Tree, taxonomy: hbench.Taxonomy) -> str:
+    """Where the model of these branches stands, as `per_node` and `per_level` name it."""
+    homes = branches if len(branches) == 1 else np.unique(tree.parents[branches])
+    if len(homes) == 1:
+        return f"at {taxonomy.label(tree.nodes[homes[0]])!r}" if homes[0] else "at the root"
+    levels = np.unique(tree.levels[branches])
+    return f"at level {levels[0]}" if len(levels) == 1 else "on the whole tree"
 
 
 def _dense(vectors: Any, terms: np.ndarray) -> np.ndarray:
