@@ -1,6 +1,6 @@
 """Finding a vectoriser by name, from inside a worker."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -18,25 +18,34 @@ def find_vectorizer(name: str) -> Callable[..., Any]:
     """A registered name, a .py file, or the name or folder of a sentence-transformers model."""
     if name.endswith(".py"):
         return _from_file(name)
-    known = []
-    for registered, constructor in _registered(name):
-        if registered == name:
-            return constructor
-        known.append(registered)
+    installed = installed_plugins()
+    # The entry points of that name come first, so that the others seldom need importing.
+    named = [plugin for point, plugin in installed if point == name]
+    # The catalog refuses a clash with a bundled one, whose survey is kept and would outlast it.
+    named = [plugin for plugin in named if plugin.bundled] or named
+    registries = {plugin: plugin.registry("vectorizers") for plugin in named}
+    if not any(name in registry for registry in registries.values()):
+        for _, plugin in installed:
+            with suppress(Exception):
+                registries[plugin] = plugin.registry("vectorizers")
+    claimants = [plugin for plugin, registry in registries.items() if name in registry]
+    if len(claimants) > 1:
+        raise UsageError(claimed_twice("vectoriser", name, claimants))
+    if claimants:
+        return registries[claimants[0]][name]
+    known = {each for registry in registries.values() for each in registry}
     hint = suggestion(name, known)
     if Path(name).expanduser().is_dir() or "/" in name or ("-" in name and not hint):
         return partial(find_vectorizer(_ANY_MODEL), name)
     raise UsageError(
         f"There is no vectoriser {name!r}.{hint} Give a sentence-transformers model's name or "
-        f"folder, a .py file, or one of: {', '.join(sorted(set(known)))}."
+        f"folder, a .py file, or one of: {', '.join(sorted(known))}."
     )
 
 
-def _registered(name: str) -> Iterator[tuple[str, Callable[..., Any]]]:
-    """The entry point of that name comes first, so that the others seldom need importing."""
-    for point, plugin in sorted(installed_plugins(), key=lambda each: each[0] != name):
-        with suppress(*[] if point == name else [Exception]):
-            yield from plugin.registry("vectorizers").items()
+def claimed_twice(kind: str, name: str, plugins: Iterable[Plugin]) -> str:
+    claimants = " and ".join(sorted(map(str, plugins)))
+    return f"The {kind} {name!r} is claimed by {claimants}. Uninstall or rename one."
 
 
 def _from_file(name: str) -> Callable[..., Any]:

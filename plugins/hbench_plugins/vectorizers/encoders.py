@@ -18,7 +18,7 @@ class Encoder:
 
     Texts are cut at `max_length` tokens, or else the model's own limit. It uses a GPU if there is
     one, unless `device` says otherwise. Code that comes with a model runs only with
-    `trust_remote_code`.
+    `trust_remote_code`. `prompt` goes before each text, as E5's "query: " must.
     """
 
     model: str
@@ -26,6 +26,7 @@ class Encoder:
     max_length: int | None = None
     device: str | None = None
     trust_remote_code: bool = False
+    prompt: str | None = None
 
     cache = "frozen"
     needs: ClassVar = {"texts"}
@@ -36,7 +37,10 @@ class Encoder:
         if (folder := Path(self.model).expanduser()).is_dir():
             self.model = str(folder.resolve())
         elif "/" not in self.model:
-            self.model = f"sentence-transformers/{self.model}"
+            from sentence_transformers.util import ORIGINAL_TRANSFORMER_MODELS
+
+            if self.model.lower() not in ORIGINAL_TRANSFORMER_MODELS:
+                self.model = f"sentence-transformers/{self.model}"
 
     @property
     def runs_code(self) -> bool:
@@ -51,6 +55,8 @@ class Encoder:
         return self.commit
 
     def warm_up(self) -> Any:
+        if self.commit is None and not Path(self.model).is_dir():
+            self.commit = _commit(self.model)
         settings = self.max_length, self.device, self.trust_remote_code
         return _loaded(self.model, self.commit, *settings)
 
@@ -59,7 +65,8 @@ class Encoder:
 
     def transform(self, documents: hbench.Documents) -> np.ndarray:
         texts = list(documents.texts or ())
-        return np.asarray(self.warm_up().encode(texts, batch_size=self.batch_size))
+        encoder = self.warm_up()
+        return np.asarray(encoder.encode(texts, prompt=self.prompt, batch_size=self.batch_size))
 
 
 @dataclass
@@ -90,11 +97,15 @@ def _commit(model: str) -> str:
     """That of the copy on this machine, if there is one, so that no network is needed."""
     from huggingface_hub import errors, hf_hub_download
 
+    absent = errors.EntryNotFoundError, errors.RepositoryNotFoundError, errors.HFValidationError
     for local in (True, False):
         for file in ("config.json", "modules.json"):
-            with suppress(errors.EntryNotFoundError):
+            with suppress(*absent):
                 return Path(hf_hub_download(model, file, local_files_only=local)).parent.name
-    raise hbench.UsageError(f"{model} is not a folder, and could not be fetched from Hugging Face.")
+    raise hbench.UsageError(
+        f"{model} is not a folder, and could not be fetched from Hugging Face. Check its "
+        "spelling and the network. A private or gated model also needs HF_TOKEN."
+    )
 
 
 @lru_cache(maxsize=1)
