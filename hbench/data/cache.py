@@ -7,6 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from zipfile import BadZipFile
 
+from hbench.caches import mark_in_use, trim
 from hbench.data.archive import load_parts
 from hbench.data.problem import ANSWERS_FILE, QUESTIONS_FILE, TASK_FILE, Problem
 from hbench.data.sources import Source, hash_files
@@ -20,17 +21,20 @@ _CHECKSUM_FILE = "checksum"
 def load_problem(source: Source, split: str, classes: int | None = None) -> Problem:
     """From the cache, unless the data, the code that prepares it or the cached copy has changed."""
     preparing_code = [*_PACKAGE.glob("data/**/*.py"), *_PACKAGE.glob("text/*.py")]
-    preparing_code += [_PACKAGE / "contract.py", _PACKAGE / "taxonomy.py"]
+    preparing_code += [_PACKAGE / name for name in ("contract.py", "labels.py", "taxonomy.py")]
     inputs = (
         f"{source.name} {split} {classes} {source.revision} {hash_files(sorted(preparing_code))}"
     )
     folder = cache_folder() / "problems" / sha256(inputs.encode()).hexdigest()[:32]
+    mark_in_use(folder)
     if not _is_whole(folder):
         try:
             _build(source, split, classes, folder)
         except OSError as error:
             mend = "Set HBENCH_CACHE to a folder with room that you can write to."
             raise UsageError(f"Cannot write the cache: {error}. {mend}") from None
+        mark_in_use(folder)
+        trim()
     return Problem.open(source.name, folder)
 
 
