@@ -1,4 +1,7 @@
-"""Runs the migrations inside the transaction that the store has opened."""
+"""Runs the migrations inside the transaction that the store has opened.
+
+A migration imports nothing from hbench: it must read and write the forms of its own day.
+"""
 
 from alembic import context
 

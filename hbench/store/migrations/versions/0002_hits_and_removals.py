@@ -1,9 +1,11 @@
 """Adds the documents that each run got right, and a record of removed runs."""
 
+import io
+import zlib
+
+import numpy as np
 import sqlalchemy as sa
 from alembic import op
-
-from hbench.store.blobs import pack_hits, unpack_array
 
 revision = "0002"
 down_revision = "0001"
@@ -27,8 +29,10 @@ def upgrade() -> None:
         "SELECT run_id, truth, nodes FROM predictions"
         " JOIN runs ON runs.id = run_id JOIN benchmarks USING (fingerprint)"
     )
-    rows = [
-        {"run_id": run, "bits": pack_hits(unpack_array(truth), unpack_array(nodes))}
-        for run, truth, nodes in stored
-    ]
+    rows = [{"run_id": run, "bits": _hits(truth, nodes)} for run, truth, nodes in stored]
     op.bulk_insert(hits, rows)
+
+
+def _hits(*blobs: bytes) -> bytes:
+    truth, predicted = (np.load(io.BytesIO(zlib.decompress(blob))) for blob in blobs)
+    return np.packbits(predicted.reshape(len(truth), -1)[:, 0] == truth).tobytes()
