@@ -50,6 +50,8 @@ class Cost:
     io_seconds: float
     waited_seconds: float = 0.0
     """The part of `seconds` that went on waiting for cores that other programs held."""
+    own_off_clock_seconds: float = 0.0
+    """The part of imports and I/O spent on the plugin's own modules and on its saved model."""
 
 
 @dataclass(frozen=True, kw_only=True)
