@@ -1,4 +1,4 @@
-"""The commands that work from stored runs, on runs whose answers are known."""
+"""The commands that work from stored runs, on runs whose choices are known."""
 
 import csv
 import json
@@ -82,7 +82,7 @@ def test_the_summary_ranks_only_methods_that_ran_everywhere(project):
         (each["dataset"], each["metric"]): (each["method"], each["score"]) for each in found["best"]
     }
     assert (best["one", "tree_error"], best["one", "h_f"]) == (("once", 0), ("once", 1))
-    assert hbench.summary("one").standings[0].mean_rank == 1
+    assert hbench.summary("one").methods[0].mean_rank == 1
     assert "Only methods that ran on every data set" in project.run("summary").out
 
 

@@ -11,7 +11,7 @@ from hbench.metrics import LOWER_IS_BETTER
 from hbench.records import Row
 
 
-def marked(
+def annotated(
     rows: Sequence[Row], metric: str, sample_of: Callable[[Sequence[Row]], list[Sample]]
 ) -> list[Row]:
     """The rows with their intervals, spreads, ties and places on the frontier."""

@@ -16,7 +16,7 @@ def under_each_node(
     return sums
 
 
-def standing_out(tree: Taxonomy, scores: np.ndarray, most: int) -> list[int]:
+def top_branches(tree: Taxonomy, scores: np.ndarray, most: int) -> list[int]:
     """The nodes with the highest scores above 0, none of which lies under another."""
     chosen: list[int] = []
     open_ = scores > 1e-9

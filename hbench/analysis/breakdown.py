@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hbench.analysis.branches import standing_out, under_each_node
+from hbench.analysis.branches import top_branches, under_each_node
 from hbench.metrics import class_counts, class_terms, first_choices
 from hbench.records import Benchmark, Row
 
@@ -71,13 +71,13 @@ class Breakdown:
         return {**self.row.run.as_dict(), "seeds": seeds, "intervals": self.intervals, **listed}
 
 
-class Answers(NamedTuple):
+class FirstChoices(NamedTuple):
     benchmark: Benchmark
     best: np.ndarray
     """Shape (seeds, documents)."""
 
     @classmethod
-    def of(cls, benchmark: Benchmark, predictions: Sequence[np.ndarray]) -> "Answers":
+    def of(cls, benchmark: Benchmark, predictions: Sequence[np.ndarray]) -> "FirstChoices":
         return cls(benchmark, np.array(list(map(first_choices, predictions))))
 
     def right(self) -> np.ndarray:
@@ -119,7 +119,7 @@ class Answers(NamedTuple):
         tree, truth, right = self.benchmark.taxonomy, self.benchmark.truth, self.right()
         documents, hits = under_each_node(tree, truth), under_each_node(tree, truth, right)
         shortfall = (right.mean() * documents - hits) / np.sqrt(np.maximum(documents, 1))
-        weak = standing_out(tree, shortfall, _BRANCHES)
+        weak = top_branches(tree, shortfall, _BRANCHES)
         ways = np.setdiff1d(tree.paths[weak], [tree.ROOT])
         return [
             Branch(tree.path(n), int(documents[n]), float(hits[n] / documents[n]), n in weak)

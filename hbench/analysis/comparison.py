@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from hbench.analysis.branches import standing_out, under_each_node
-from hbench.analysis.breakdown import Answers
+from hbench.analysis.branches import top_branches, under_each_node
+from hbench.analysis.breakdown import FirstChoices
 from hbench.analysis.significance import Sample, difference
 from hbench.records import Row
 
@@ -64,7 +64,7 @@ def gaps(
     return found
 
 
-def wins(first: Answers, second: Answers) -> tuple[list[Win], list[Win]]:
+def wins(first: FirstChoices, second: FirstChoices) -> tuple[list[Win], list[Win]]:
     """For each side, the branches where its lead is the most standard errors."""
     tree, truth = first.benchmark.taxonomy, first.benchmark.truth
     rights = first.right(), second.right()
@@ -81,7 +81,7 @@ def wins(first: Answers, second: Answers) -> tuple[list[Win], list[Win]]:
                 int(documents[n]),
                 *(float(h[n] / documents[n]) for h in (ours, theirs)),
             )
-            for n in standing_out(tree, scores, _BRANCHES)
+            for n in top_branches(tree, scores, _BRANCHES)
         ]
 
     return leading(lead), leading(-lead)

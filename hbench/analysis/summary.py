@@ -11,7 +11,7 @@ from hbench.records import Board, Row
 
 
 @dataclass(frozen=True)
-class Standing:
+class MethodScores:
     rows: list[Row | None]
     """One method and its parameters, on each board."""
     mean_rank: float | None
@@ -39,17 +39,17 @@ class Best:
 class Summary:
     boards: tuple[Board, ...]
     metric: str
-    standings: list[Standing]
+    methods: list[MethodScores]
     best: list[Best]
 
     def as_dict(self) -> dict[str, Any]:
-        def scores(each: Standing) -> dict[str, Any]:
+        def scores(each: MethodScores) -> dict[str, Any]:
             pairs = zip(self.boards, each.rows, strict=True)
             return {board.dataset: row and row.run.metrics[self.metric] for board, row in pairs}
 
         methods = [
             _named(each.any_row) | {"mean_rank": each.mean_rank, "scores": scores(each)}
-            for each in self.standings
+            for each in self.methods
         ]
         best = [
             {"dataset": each.dataset, "metric": each.metric, "score": each.score} | _named(each.row)
@@ -63,7 +63,7 @@ class Summary:
             _named(row)
             | {"mean_rank": each.mean_rank, "dataset": board.dataset}
             | {self.metric: row.run.metrics[self.metric]}
-            for each in self.standings
+            for each in self.methods
             for board, row in zip(self.boards, each.rows, strict=True)
             if row
         ]
@@ -73,7 +73,7 @@ def _named(row: Row) -> dict[str, Any]:
     return {key: getattr(row.run, key) for key in ("method", "params", "source")}
 
 
-def standings(boards: Sequence[Board], metric: str) -> list[Standing]:
+def method_scores(boards: Sequence[Board], metric: str) -> list[MethodScores]:
     """Ranks are counted among the methods that are on every board, so the others shift none."""
     table: dict[Any, list[Row | None]] = {}
     for place, board in enumerate(boards):
@@ -95,7 +95,8 @@ def standings(boards: Sequence[Board], metric: str) -> list[Standing]:
         )
 
     found = [
-        Standing(rows, mean_rank(merits[k]) if k in merits else None) for k, rows in table.items()
+        MethodScores(rows, mean_rank(merits[k]) if k in merits else None)
+        for k, rows in table.items()
     ]
     return sorted(found, key=lambda each: (each.mean_rank or len(found) + 1, each.rows.count(None)))
 

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from hbench.analysis.annotations import marked
+from hbench.analysis.annotations import annotated
 from hbench.analysis.rows import check_sort_key, list_runs, rank_runs
 from hbench.api.board_reader import BoardReader
 from hbench.api.sources import (
@@ -136,7 +136,9 @@ def filled(
     if history:
         rows = list_runs(runs, keep)
     else:
-        rows = marked(rank_runs(runs, sort, keep), metric, partial(reader.samples, metric=metric))
+        rows = annotated(
+            rank_runs(runs, sort, keep), metric, partial(reader.samples, metric=metric)
+        )
     if blank.split == "test":
         counts = reader.test_runs(blank.fingerprint)
         rows = [

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hbench.analysis.annotations import interval_of
-from hbench.analysis.breakdown import Answers, Breakdown
+from hbench.analysis.breakdown import Breakdown, FirstChoices
 from hbench.analysis.comparison import Comparison, gaps, wins
 from hbench.api.board_reader import BoardReader
 from hbench.api.boards import locate
@@ -66,18 +66,18 @@ def compare(
         )
         raise UsageError(f"They were scored on different data: {' and '.join(sides)}.")
     differences = gaps((one, other), reader.all_samples(one), reader.all_samples(other))
-    branches = wins(answers(reader, one), answers(reader, other))
+    branches = wins(load_choices(reader, one), load_choices(reader, other))
     return printing(Comparison(one, other, differences, *branches), comparison_view)
 
 
-def answers(reader: BoardReader, row: Row) -> Answers:
-    return Answers.of(reader.benchmark(row.run.fingerprint), reader.predictions(row))
+def load_choices(reader: BoardReader, row: Row) -> FirstChoices:
+    return FirstChoices.of(reader.benchmark(row.run.fingerprint), reader.predictions(row))
 
 
 def break_down(reader: BoardReader, row: Row, texts: Sequence[str] | None) -> Breakdown:
     if row.run.status != "ok":
         return Breakdown(row, {}, [], [], [], [])
-    given = answers(reader, row)
+    given = load_choices(reader, row)
     intervals = {name: interval_of(name, each) for name, each in reader.all_samples(row).items()}
     parts = given.levels(), given.sizes(), given.branches(), given.confusions(texts)
     return Breakdown(row, intervals, *parts)

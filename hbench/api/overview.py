@@ -5,7 +5,7 @@ from typing import Any
 
 from hbench.analysis.pivot import Pivot, pivoted
 from hbench.analysis.rows import check_sort_key
-from hbench.analysis.summary import Summary, best_results, standings
+from hbench.analysis.summary import Summary, best_results, method_scores
 from hbench.api.board_reader import BoardReader
 from hbench.api.boards import Filter, board, filled, locate, locate_stored
 from hbench.api.sources import DEFAULT_DATASET, DatasetName, check_split, listed
@@ -51,7 +51,7 @@ def pivot(
 
 
 def summarised(boards: Sequence[Board], metric: str) -> Summary:
-    return Summary(tuple(boards), metric, standings(boards, metric), best_results(boards))
+    return Summary(tuple(boards), metric, method_scores(boards, metric), best_results(boards))
 
 
 def whole_boards(reader: BoardReader, datasets: DatasetName, split: str) -> list[Board]:

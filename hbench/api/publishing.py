@@ -9,7 +9,7 @@ from hbench.analysis.progress import best_over_time
 from hbench.analysis.rows import check_sort_key, rank_runs
 from hbench.api.board_reader import BoardReader
 from hbench.api.boards import Filter, filled, locate_stored
-from hbench.api.inspection import answers, break_down, scored_texts
+from hbench.api.inspection import break_down, load_choices, scored_texts
 from hbench.api.overview import summarised, whole_boards
 from hbench.api.sources import DEFAULT_DATASET, DatasetName, listed
 from hbench.errors import UsageError
@@ -71,25 +71,25 @@ def report(
     db: Location = None,
 ) -> Path:
     """One page that needs no network. It quotes documents only with `examples`."""
-    from hbench.views.report import Chapter, report_page  # Only this needs Jinja.
+    from hbench.views.report import Section, report_page  # Only this needs Jinja.
 
     check_sort_key(sort, SCORES)
     path, reader = checked_output(output, "a web page", _is_page), BoardReader(db, reference)
-    chapters = []
+    sections = []
     for blank in whole_boards(reader, datasets, split):
         board = filled(reader, blank, sort)
         leaders = [row for row in board if row.rank][:_ROWS_IN_DETAIL]
         texts = scored_texts(leaders[0].run) if examples and leaders else None
         drawn = (_plot(kind, reader, board, Filter()) for kind in _NOTHING_TO_PLOT)
-        chapters.append(
-            Chapter(
+        sections.append(
+            Section(
                 board=board,
                 plots=[each for each in drawn if each.series],
                 leader=break_down(reader, leaders[0], texts) if leaders else None,
-                answers=[(row, answers(reader, row)) for row in leaders],
+                choices=[(row, load_choices(reader, row)) for row in leaders],
             )
         )
-    page = report_page(chapters, summarised([each.board for each in chapters], sort))
+    page = report_page(sections, summarised([each.board for each in sections], sort))
     with replacing(path, "wb") as file:
         file.write(page.encode())
     return path
@@ -107,7 +107,7 @@ def _plot(kind: str, reader: BoardReader, board: Board, keep: Filter) -> plots.P
     assert board.fingerprint
     if kind == "sizes":
         leaders = [row for row in board if row.rank][:_ROWS_IN_DETAIL]
-        return plots.sizes_plot([(row, answers(reader, row).sizes()) for row in leaders])
+        return plots.sizes_plot([(row, load_choices(reader, row).sizes()) for row in leaders])
     if kind == "progress":
         history = [run for run in reader.history(board.fingerprint) if keep(run)]
         return plots.progress_plot(best_over_time(history, board.judged_by), board.judged_by)

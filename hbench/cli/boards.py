@@ -74,7 +74,7 @@ def summary(
     db: options.DatabaseOption = None,
 ) -> None:
     """Show each method's mean rank across data sets, and the best results."""
-    from hbench.views.overview import summary_sheets
+    from hbench.views.overview import summary_tables
 
     found = hbench.summary(
         dataset or (),
@@ -86,17 +86,17 @@ def summary(
         reference=reference,
         db=db,
     )
-    print_as(output, found, lambda: summary_sheets(found), found.as_dict, found.as_records)
+    print_as(output, found, lambda: summary_tables(found), found.as_dict, found.as_records)
 
 
 def _print_board(found: Any, output: Format) -> None:
-    from hbench.views.board import board_sheets
+    from hbench.views.board import board_tables
     from hbench.views.formats import BOARD_FIELDS, board_records
 
     print_as(
         output,
         found,
-        sheets=lambda: board_sheets(found),
+        tables=lambda: board_tables(found),
         value=lambda: [row.as_dict() for row in found],
         records=lambda: board_records(found),
         fields=BOARD_FIELDS,
@@ -106,22 +106,22 @@ def _print_board(found: Any, output: Format) -> None:
 
 
 def _print_pivot(found: Any, output: Format) -> None:
-    from hbench.views.overview import pivot_sheets
+    from hbench.views.overview import pivot_tables
 
-    print_as(output, found, lambda: pivot_sheets(found), found.as_records, found.as_records)
+    print_as(output, found, lambda: pivot_tables(found), found.as_records, found.as_records)
 
 
 def _print_published(output: Format) -> None:
     from hbench.views.formats import published_records
-    from hbench.views.sheets import published_sheet
-    from hbench.views.terminal import sheet_view, spaced
+    from hbench.views.tables import published_table
+    from hbench.views.terminal import spaced, table_view
 
-    tables = hbench.published_results()
-    sheets = list(map(published_sheet, tables))
+    results = hbench.published_results()
+    tables = list(map(published_table, results))
     print_as(
         output,
-        spaced(map(sheet_view, sheets)),
-        sheets=lambda: sheets,
-        value=lambda: list(map(asdict, tables)),
-        records=lambda: published_records(tables),
+        spaced(map(table_view, tables)),
+        tables=lambda: tables,
+        value=lambda: list(map(asdict, results)),
+        records=lambda: published_records(results),
     )

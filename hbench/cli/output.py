@@ -33,7 +33,7 @@ def print_json(value: Any) -> None:
 def print_as(
     output: Format,
     view: Any,
-    sheets: Callable[[], Sequence[Any]],
+    tables: Callable[[], Sequence[Any]],
     value: Callable[[], Any],
     records: Callable[[], Sequence[Mapping[str, Any]]],
     fields: Sequence[str] = (),
@@ -47,4 +47,4 @@ def print_as(
     elif output is Format.csv:
         print(as_csv(records(), fields), end="")
     else:
-        print(as_document(output, sheets()), end="")
+        print(as_document(output, tables()), end="")

@@ -11,7 +11,7 @@ _HIDDEN = "Not like for like: scored on the hidden test split, not on the valida
 
 
 @dataclass(frozen=True)
-class _Sheet:
+class _ResultsFile:
     file: str
     title: str
     source: str
@@ -23,17 +23,17 @@ class _Sheet:
         return Published(self.title, self.source, self.caveat, tuple(rows))
 
 
-_TASK1 = _Sheet("lshtc1-large-task1.csv", "LSHTC1 large, Task 1", _TALK, _HIDDEN)
-_BEST = _Sheet(
+_TASK1 = _ResultsFile("lshtc1-large-task1.csv", "LSHTC1 large, Task 1", _TALK, _HIDDEN)
+_BEST = _ResultsFile(
     "lshtc1-large-best.csv", "LSHTC1 large, the best entry for each metric", _TALK, _HIDDEN
 )
-_COSTS = _Sheet(
+_COSTS = _ResultsFile(
     "lshtc1-cost.csv",
     "LSHTC1, cost by number of categories",
     _TALK,
     "Not like for like: measured by the entrants, on their own hardware of 2009.",
 )
-_DBPEDIA = _Sheet(
+_DBPEDIA = _ResultsFile(
     "dbpedia-classes.csv",
     "DBPedia Classes, flat and local classifiers",
     "A Russian-language study of 2025, whose title and authors are not known to us.",
@@ -42,7 +42,7 @@ _DBPEDIA = _Sheet(
 
 
 def all_results() -> list[Published]:
-    return [sheet.read() for sheet in (_TASK1, _BEST, _COSTS, _DBPEDIA)]
+    return [file.read() for file in (_TASK1, _BEST, _COSTS, _DBPEDIA)]
 
 
 def scores_for(standard: str | None, split: str) -> list[Published]:

@@ -16,7 +16,7 @@ from hbench.store.database import Database
 from hbench.store.queries import add_runs
 
 
-class Keeper:
+class RunWriter:
     """While the board cannot be written, runs wait in a bundle. Each new one tries it again."""
 
     def __init__(self, database: Database, warn: Callable[[str], None]) -> None:
@@ -27,7 +27,7 @@ class Keeper:
         self.stored: dict[str, Run] = {}
         """By UUID, with their ids."""
 
-    def keep(self, benchmark: Benchmark, outcome: Outcome) -> None:
+    def write(self, benchmark: Benchmark, outcome: Outcome) -> None:
         self._waiting.append((benchmark, outcome))
         try:
             self.stored |= {run.uuid: run for run in add_runs(self._database, self._waiting)}
@@ -36,14 +36,14 @@ class Keeper:
             known = self._bundle
             self._save()
             if len(self._waiting) == 1 or known != self._bundle:
-                self._warn(self.trouble())
+                self._warn(self.unstored_message())
             return
         if len(self._waiting) > 1:
             self._warn("The board can be written again, and now has every finished run.")
         self._waiting = []
         self._replace_bundle(None)
 
-    def trouble(self) -> str:
+    def unstored_message(self) -> str:
         """What is not on the board, and how to get it there. Empty if all is well."""
         if not self._waiting:
             return ""
@@ -76,3 +76,8 @@ class Keeper:
             with suppress(OSError):
                 self._bundle.unlink()
         self._bundle, self._bundled = path, len(self._waiting)
+
+    keep, trouble = write, unstored_message
+
+
+Keeper = RunWriter

@@ -1,4 +1,4 @@
-"""A board as a table that fits itself to the terminal, or as a sheet."""
+"""A board as a table that fits itself to the terminal, or as cells for a document."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,15 +13,15 @@ from hbench.records import Board, Row
 from hbench.views import columns as figures
 from hbench.views.columns import Column, board_columns, board_notes, board_title, row_label
 from hbench.views.plain import printable
-from hbench.views.sheets import Sheet, published_sheet
-from hbench.views.terminal import footnotes, heading, sheet_view
+from hbench.views.tables import ResultTable, published_table
+from hbench.views.terminal import footnotes, heading, table_view
 
 _NEW = "»"
 _NARROWEST_METHOD, _ROOMY_METHOD = 8, 40
 _BOLD, _DIM, _FRESH = Style(bold=True), Style(dim=True), Style(bold=True, color="green")
 
 
-def board_sheets(board: Board) -> list[Sheet]:
+def board_tables(board: Board) -> list[ResultTable]:
     columns = board_columns(board)
     rows = [
         [_place(row), _label(board, row), *(column.cell(row) for column in columns), marks]
@@ -29,8 +29,8 @@ def board_sheets(board: Board) -> list[Sheet]:
         for marks in [figures.row_marks(row).strip()]
     ]
     headings = ["Rank", "Method", *(column.heading for column in columns), "Marks"]
-    sheet = Sheet("", headings, rows, board_notes(board), texts=[1])
-    return [sheet, *map(published_sheet, board.published)]
+    table = ResultTable("", headings, rows, board_notes(board), texts=[1])
+    return [table, *map(published_table, board.published)]
 
 
 def board_view(board: Board, new: Collection[int | None] = ()) -> RenderableType:
@@ -57,7 +57,7 @@ class _BoardTable:
                 )
         yield from footnotes([*board_notes(board), *board.notes])
         for results in board.published:
-            yield from ("", sheet_view(published_sheet(results)))
+            yield from ("", table_view(published_table(results)))
 
     def _lines(self, rows: list[Row], width: int) -> Iterator[Segment]:
         """A label that is too long for its column goes on under the row."""

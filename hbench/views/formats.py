@@ -9,7 +9,7 @@ from typing import Any
 from hbench.metrics import SCORES
 from hbench.records import COSTS, Board, Published
 from hbench.views.plain import for_spreadsheet
-from hbench.views.sheets import Sheet, latex, markdown
+from hbench.views.tables import ResultTable, latex, markdown
 
 Records = Sequence[Mapping[str, Any]]
 
@@ -38,8 +38,8 @@ def as_csv(records: Records, fields: Sequence[str] = ()) -> str:
     return output.getvalue()
 
 
-def as_document(name: str, sheets: Sequence[Sheet]) -> str:
-    return "\n".join(map({"markdown": markdown, "latex": latex}[name], sheets))
+def as_document(name: str, tables: Sequence[ResultTable]) -> str:
+    return "\n".join(map({"markdown": markdown, "latex": latex}[name], tables))
 
 
 def board_records(board: Board) -> Records:

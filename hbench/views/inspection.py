@@ -16,8 +16,8 @@ from hbench.views.columns import column_for, megabytes, row_label, seconds, size
 from hbench.views.drawing import plot_view
 from hbench.views.plain import data_label, printable
 from hbench.views.plots import sizes_plot
-from hbench.views.sheets import Sheet
-from hbench.views.terminal import footnotes, heading, sheet_view, spaced
+from hbench.views.tables import ResultTable
+from hbench.views.terminal import footnotes, heading, spaced, table_view
 
 _EXAMPLE_CHARACTERS = 150
 
@@ -25,7 +25,7 @@ _EXAMPLE_CHARACTERS = 150
 def breakdown_view(found: Breakdown) -> RenderableType:
     run = found.row.run
     title = heading(f"{row_label(found.row)} on {_data(found.row)}")
-    facts = sheet_view(_provenance(found.row))
+    facts = table_view(_provenance(found.row))
     log = [Text(printable(line)) for line in run.log.replace("\r", "\n").splitlines() if line]
     if run.status != "ok":
         fault = Text(printable(f"Failed ({run.status}) in {run.error}"), style="red")
@@ -33,14 +33,14 @@ def breakdown_view(found: Breakdown) -> RenderableType:
             [Group(title, fault), facts, Group(heading("Log"), *log or [Text("(empty)")])]
         )
     plot = sizes_plot([(found.row, found.sizes)])
-    parts: list[RenderableType] = [title, sheet_view(_scores(found)), facts]
-    parts += map(sheet_view, error_sheets(found))
+    parts: list[RenderableType] = [title, table_view(_scores(found)), facts]
+    parts += map(table_view, error_tables(found))
     parts += [plot_view(plot)] * any(len(series.points) > 1 for series in plot.series)
-    parts += [sheet_view(branches_sheet(found.branches))] * bool(found.branches)
+    parts += [table_view(branches_table(found.branches))] * bool(found.branches)
     return spaced(parts + [_confusions(found.confusions)] * bool(found.confusions))
 
 
-def error_sheets(found: Breakdown) -> list[Sheet]:
+def error_tables(found: Breakdown) -> list[ResultTable]:
     errors = sum(level.first_wrong for level in found.levels)
     levels = [
         [
@@ -64,12 +64,12 @@ def error_sheets(found: Breakdown) -> list[Sheet]:
     by_level = ["Level", "Documents", "Accuracy", "First wrong here", "Share of errors"]
     by_size = ["Training documents", "Classes", "Scored documents", "Mean F1"]
     return [
-        Sheet("By level", by_level, levels, texts=()),
-        Sheet("By class size", by_size, sizes, texts=()),
+        ResultTable("By level", by_level, levels, texts=()),
+        ResultTable("By class size", by_size, sizes, texts=()),
     ]
 
 
-def branches_sheet(branches: Sequence[Branch]) -> Sheet:
+def branches_table(branches: Sequence[Branch]) -> ResultTable:
     """As a tree, in which a way without forks takes one line."""
 
     def below(path: tuple[str, ...]) -> list[Branch]:
@@ -87,10 +87,10 @@ def branches_sheet(branches: Sequence[Branch]) -> Sheet:
 
     note = "Weak: the most standard errors below the accuracy of the whole."
     headings = ["Branch", "Documents", "Accuracy", ""]
-    return Sheet("The weakest branches", headings, list(lines((), "")), [note])
+    return ResultTable("The weakest branches", headings, list(lines((), "")), [note])
 
 
-def confusions_sheet(confusions: Sequence[Confusion]) -> Sheet:
+def confusions_table(confusions: Sequence[Confusion]) -> ResultTable:
     quoted = any(each.examples for each in confusions)
     rows = [
         [_count(each.documents), _short_path(each.truth), _short_path(each.predicted)]
@@ -98,13 +98,13 @@ def confusions_sheet(confusions: Sequence[Confusion]) -> Sheet:
         for each in confusions
     ]
     headings = ["Documents", "Truth", "Taken for", *["Examples"] * quoted]
-    return Sheet("The most confused pairs", headings, rows, texts=(1, 2, 3))
+    return ResultTable("The most confused pairs", headings, rows, texts=(1, 2, 3))
 
 
 def comparison_view(found: Comparison) -> RenderableType:
     sides = {"A": found.first, "B": found.second}
     named = (heading(f"{side}: {row_label(row)}{_ids(row)}") for side, row in sides.items())
-    scores = Sheet(
+    scores = ResultTable(
         "",
         ["Metric", "A", "B", "A - B", "95% interval", "p", "Better"],
         [_gap(name, gap) for name, gap in found.metrics.items()],
@@ -112,7 +112,7 @@ def comparison_view(found: Comparison) -> RenderableType:
     )
     runs = found.first.run, found.second.run
     alike = len({(run.processor, run.threads) for run in runs}) == 1
-    costs = Sheet(
+    costs = ResultTable(
         "",
         ["Cost", "A", "B"],
         [[key, *(_cost_cell(key, row) for row in sides.values())] for key in COSTS],
@@ -122,20 +122,20 @@ def comparison_view(found: Comparison) -> RenderableType:
     note = "Branches are picked for their gaps, so chance makes some look larger than they are."
     parts = [
         Group(*named, Text(printable(f"on {_data(found.first)}"))),
-        *map(sheet_view, (scores, costs)),
+        *map(table_view, (scores, costs)),
     ]
     return Group(spaced([*parts, *won]), *footnotes([note]))
 
 
-def _scores(found: Breakdown) -> Sheet:
+def _scores(found: Breakdown) -> ResultTable:
     rows = [
         [name, f"{found.row.run.metrics[name]:.4f}", _interval(interval, "{:.4f}")]
         for name, interval in found.intervals.items()
     ]
-    return Sheet("", ["Metric", "Score", "95% interval"], rows)
+    return ResultTable("", ["Metric", "Score", "95% interval"], rows)
 
 
-def _provenance(row: Row) -> Sheet:
+def _provenance(row: Row) -> ResultTable:
     run = row.run
     facts = {
         "Run": ", ".join(str(each.id or each.source) for each in row.runs),
@@ -151,7 +151,7 @@ def _provenance(row: Row) -> Sheet:
         "Libraries": ", ".join(map(" ".join, run.libraries.items())),
     }
     rows = [[name, fact] for name, fact in facts.items() if fact]
-    return Sheet("", ["Provenance", ""], rows, texts=(0, 1))
+    return ResultTable("", ["Provenance", ""], rows, texts=(0, 1))
 
 
 def _phase(cost: Cost | None) -> str:
@@ -168,7 +168,7 @@ def _phase(cost: Cost | None) -> str:
 def _confusions(confusions: Sequence[Confusion]) -> RenderableType:
     if not any(each.examples for each in confusions):
         note = "For example documents, give data that has texts with --dataset."
-        return Group(sheet_view(confusions_sheet(confusions)), *footnotes([note]))
+        return Group(table_view(confusions_table(confusions)), *footnotes([note]))
     table = Table.grid(padding=(0, 1))
     table.add_column(justify="right")
     table.add_column(overflow="fold")
@@ -198,8 +198,8 @@ def _wins(side: str, wins: Sequence[Win]) -> RenderableType:
         [_short_path(each.path), f"{each.documents:,}", f"{each.first:.3f}", f"{each.second:.3f}"]
         for each in wins
     ]
-    sheet = Sheet(f"Where {side} is more accurate", ["Branch", "Documents", "A", "B"], rows)
-    return sheet_view(sheet) if wins else heading(f"{side} is more accurate on no branch.")
+    table = ResultTable(f"Where {side} is more accurate", ["Branch", "Documents", "A", "B"], rows)
+    return table_view(table) if wins else heading(f"{side} is more accurate on no branch.")
 
 
 def _interval(interval: tuple[float, float] | None, pattern: str) -> str:

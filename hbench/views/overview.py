@@ -10,13 +10,13 @@ from hbench.analysis.summary import Summary
 from hbench.records import Row
 from hbench.views.columns import TIED, board_title, column_for, row_name, source_mark
 from hbench.views.plain import method_label
-from hbench.views.sheets import Sheet, published_sheet
-from hbench.views.terminal import sheet_view, spaced
+from hbench.views.tables import ResultTable, published_table
+from hbench.views.terminal import spaced, table_view
 
 _COLUMN_WIDTH = 20
 
 
-def summary_sheets(summary: Summary) -> list[Sheet]:
+def summary_tables(summary: Summary) -> list[ResultTable]:
     boards, write = summary.boards, column_for(summary.metric).write
 
     def score(row: Row | None) -> str:
@@ -28,12 +28,12 @@ def summary_sheets(summary: Summary) -> list[Sheet]:
             f"{each.mean_rank:.2f}" if each.mean_rank else "-",
             *map(score, each.rows),
         ]
-        for each in summary.standings
+        for each in summary.methods
     ]
     notes = [f"{TIED} A paired test cannot tell it from the best on that data set."]
-    if not all(each.mean_rank for each in summary.standings):
+    if not all(each.mean_rank for each in summary.methods):
         notes.append("Only methods that ran on every data set are ranked, among themselves.")
-    if mixed := [each.any_row.run.method for each in summary.standings if not each.same_code]:
+    if mixed := [each.any_row.run.method for each in summary.methods if not each.same_code]:
         notes.append(f"Not the same code on every data set: {', '.join(dict.fromkeys(mixed))}.")
     names = [board.dataset for board in boards]
     cells = {
@@ -46,21 +46,21 @@ def summary_sheets(summary: Summary) -> list[Sheet]:
     ]
     title = f"Mean rank by {summary.metric}, on {boards[0].split} splits"
     return [
-        Sheet(title, ["Method", "Mean rank", *names], ranks, notes),
-        Sheet(
+        ResultTable(title, ["Method", "Mean rank", *names], ranks, notes),
+        ResultTable(
             "The best result for each metric", ["Metric", *names], best, texts=range(len(names) + 1)
         ),
     ]
 
 
 def summary_view(summary: Summary) -> RenderableType:
-    ranks, best = summary_sheets(summary)
+    ranks, best = summary_tables(summary)
     return spaced(
         [_Panels(ranks, fixed=2, width=_COLUMN_WIDTH // 2), _Panels(best, 1, _COLUMN_WIDTH)]
     )
 
 
-def pivot_sheets(pivot: Pivot) -> list[Sheet]:
+def pivot_tables(pivot: Pivot) -> list[ResultTable]:
     columns = list(map(column_for, pivot.metrics))
     rows = []
     for line in pivot.lines:
@@ -71,28 +71,28 @@ def pivot_sheets(pivot: Pivot) -> list[Sheet]:
         rows.append([label, " or ".join(counts), *cells])
     notes = [f"Across: {pivot.parameter}. Each cell is {' / '.join(pivot.metrics)}."]
     notes += [method_label("All with", pivot.shared) + "."] * bool(pivot.shared)
-    sheet = Sheet(board_title(pivot.board), ["Method", "Models", *pivot.columns], rows, notes)
-    return [sheet, *map(published_sheet, pivot.board.published)]
+    table = ResultTable(board_title(pivot.board), ["Method", "Models", *pivot.columns], rows, notes)
+    return [table, *map(published_table, pivot.board.published)]
 
 
 def pivot_view(pivot: Pivot) -> RenderableType:
-    own, *published = pivot_sheets(pivot)
-    return spaced([_Panels(own, 2, 8 * len(pivot.metrics)), *map(sheet_view, published)])
+    own, *published = pivot_tables(pivot)
+    return spaced([_Panels(own, 2, 8 * len(pivot.metrics)), *map(table_view, published)])
 
 
 @dataclass(frozen=True)
 class _Panels:
-    """A sheet that is too wide comes in several parts, each with its `fixed` first columns."""
+    """A table that is too wide comes in several parts, each with its `fixed` first columns."""
 
-    sheet: Sheet
+    table: ResultTable
     fixed: int
     width: int
 
     def __rich_console__(self, _: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
-        sheet, count = self.sheet, max(1, (options.max_width - _COLUMN_WIDTH) // self.width)
-        for start in range(self.fixed, len(sheet.headings), count):
-            kept = [*range(self.fixed), *range(start, min(start + count, len(sheet.headings)))]
-            headings, *rows = ([cells[n] for n in kept] for cells in (sheet.headings, *sheet.rows))
-            title = sheet.title if start == self.fixed else " "
-            notes = sheet.notes if start + count >= len(sheet.headings) else ()
-            yield sheet_view(replace(sheet, title=title, headings=headings, rows=rows, notes=notes))
+        table, count = self.table, max(1, (options.max_width - _COLUMN_WIDTH) // self.width)
+        for start in range(self.fixed, len(table.headings), count):
+            kept = [*range(self.fixed), *range(start, min(start + count, len(table.headings)))]
+            headings, *rows = ([cells[n] for n in kept] for cells in (table.headings, *table.rows))
+            title = table.title if start == self.fixed else " "
+            notes = table.notes if start + count >= len(table.headings) else ()
+            yield table_view(replace(table, title=title, headings=headings, rows=rows, notes=notes))

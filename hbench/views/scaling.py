@@ -7,8 +7,8 @@ from hbench.views.columns import megabytes, seconds
 from hbench.views.drawing import plot_view
 from hbench.views.plain import method_label
 from hbench.views.plots import scaling_plot
-from hbench.views.sheets import Sheet, published_sheet
-from hbench.views.terminal import sheet_view, spaced
+from hbench.views.tables import ResultTable, published_table
+from hbench.views.terminal import spaced, table_view
 
 _COLUMNS = {
     "fit_seconds": ("Fit", seconds),
@@ -19,15 +19,15 @@ _COLUMNS = {
 
 
 def scaling_view(scaling: Scaling) -> RenderableType:
-    sheet = Sheet(
+    table = ResultTable(
         f"{scaling.dataset}, by number of classes",
         ["Method", "Classes", *(heading for heading, _ in _COLUMNS.values())],
         [row for growth in scaling.growths for row in _rows(growth, scaling.classes)],
         ["Cost grows about as classes ^ exponent; memory includes Python's own."],
     )
     plot = scaling_plot(scaling.growths)
-    published = (sheet_view(published_sheet(results)) for results in scaling.published)
-    return spaced([sheet_view(sheet), *[plot_view(plot)] * bool(plot.series), *published])
+    published = (table_view(published_table(results)) for results in scaling.published)
+    return spaced([table_view(table), *[plot_view(plot)] * bool(plot.series), *published])
 
 
 def _rows(growth: Growth, all_classes: int) -> list[list[str]]:

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from hbench.metrics import Metrics
 from hbench.views.plain import printable
-from hbench.views.sheets import Sheet
+from hbench.views.tables import ResultTable
 
 T = TypeVar("T")
 
@@ -45,20 +45,20 @@ def footnotes(notes: Iterable[str]) -> list[Text]:
     return [Text(printable(note), style="dim") for note in notes]
 
 
-def sheet_view(sheet: Sheet) -> Group:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for column, name in enumerate(sheet.headings):
-        words = column in sheet.texts
-        figures = max([1, *(len(cells[column]) for cells in sheet.rows)])
-        table.add_column(
+def table_view(table: ResultTable) -> Group:
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column, name in enumerate(table.headings):
+        words = column in table.texts
+        figures = max([1, *(len(cells[column]) for cells in table.rows)])
+        grid.add_column(
             Text(printable(name)),
             justify="left" if words else "right",
             overflow="fold",
             min_width=None if words else figures,
         )
-    for cells in sheet.rows:
-        table.add_row(*(Text(printable(cell)) for cell in cells))
-    return Group(*[heading(sheet.title)] * bool(sheet.title), table, *footnotes(sheet.notes))
+    for cells in table.rows:
+        grid.add_row(*(Text(printable(cell)) for cell in cells))
+    return Group(*[heading(table.title)] * bool(table.title), grid, *footnotes(table.notes))
 
 
 def spaced(parts: Iterable[RenderableType]) -> Group:
@@ -81,3 +81,6 @@ def metrics_table(metrics: Metrics) -> Table:
         return " ".join(f"{item:.4f}" for item in (value if isinstance(value, list) else [value]))
 
     return text_table(("Metric", "Value"), [(name, written(v)) for name, v in metrics.items()])
+
+
+sheet_view = table_view

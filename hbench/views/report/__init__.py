@@ -13,29 +13,29 @@ import jinja2
 import numpy as np
 
 from hbench.analysis.branches import under_each_node
-from hbench.analysis.breakdown import Answers, Breakdown
+from hbench.analysis.breakdown import Breakdown, FirstChoices
 from hbench.analysis.summary import Summary
 from hbench.records import Board, Row
 from hbench.views import columns, inspection
 from hbench.views.drawing import image
-from hbench.views.overview import summary_sheets
+from hbench.views.overview import summary_tables
 from hbench.views.plain import printable
 from hbench.views.plots import Plot
-from hbench.views.sheets import published_sheet
+from hbench.views.tables import published_table
 
 _FOLDER = Path(__file__).parent
 
 
 @dataclass(frozen=True)
-class Chapter:
+class Section:
     board: Board
     plots: list[Plot]
     leader: Breakdown | None
-    answers: list[tuple[Row, Answers]]
+    choices: list[tuple[Row, FirstChoices]]
     """Of the rows that the tree shows."""
 
 
-def report_page(chapters: Sequence[Chapter], summary: Summary) -> str:
+def report_page(sections: Sequence[Section], summary: Summary) -> str:
     """Logs and error messages are left out, since they may quote documents."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER),
@@ -47,8 +47,8 @@ def report_page(chapters: Sequence[Chapter], summary: Summary) -> str:
     environment.filters |= {"plain": printable, "svg": _svg_address}
     script = (_FOLDER / "report.js").read_text(encoding="utf-8")
     return environment.get_template("report.html").render(
-        chapters=list(map(_chapter, chapters)),
-        summary=summary_sheets(summary) if len(chapters) > 1 else [],
+        sections=list(map(_section, sections)),
+        summary=summary_tables(summary) if len(sections) > 1 else [],
         columns=columns,
         style=(_FOLDER / "report.css").read_text(encoding="utf-8"),
         script=script,
@@ -58,39 +58,39 @@ def report_page(chapters: Sequence[Chapter], summary: Summary) -> str:
     )
 
 
-def _chapter(chapter: Chapter) -> dict[str, Any]:
-    board, leader = chapter.board, chapter.leader
-    details = inspection.error_sheets(leader) if leader else []
+def _section(section: Section) -> dict[str, Any]:
+    board, leader = section.board, section.leader
+    details = inspection.error_tables(leader) if leader else []
     if leader and leader.confusions:
         details += [
-            inspection.branches_sheet(leader.branches),
-            inspection.confusions_sheet(leader.confusions),
+            inspection.branches_table(leader.branches),
+            inspection.confusions_table(leader.confusions),
         ]
     return {
         "board": board,
         "columns": columns.board_columns(board, extras=2),
-        "published": list(map(published_sheet, board.published)),
-        "plots": chapter.plots,
+        "published": list(map(published_table, board.published)),
+        "plots": section.plots,
         "leader": leader,
-        "details": [sheet for sheet in details if sheet.rows],
-        "tree": _tree(chapter.answers) if chapter.answers else None,
+        "details": [table for table in details if table.rows],
+        "tree": _tree(section.choices) if section.choices else None,
     }
 
 
-def _tree(answers: Sequence[tuple[Row, Answers]]) -> dict[str, Any]:
+def _tree(choices: Sequence[tuple[Row, FirstChoices]]) -> dict[str, Any]:
     """The nodes that have scored documents under them, as parallel lists."""
-    tree, truth = answers[0][1].benchmark.taxonomy, answers[0][1].benchmark.truth
+    tree, truth = choices[0][1].benchmark.taxonomy, choices[0][1].benchmark.truth
     documents = under_each_node(tree, truth)
     [nodes] = np.nonzero(documents)
     parents = tree.parents[nodes]
     shares = (
-        under_each_node(tree, truth, each.right())[nodes] / documents[nodes] for _, each in answers
+        under_each_node(tree, truth, each.right())[nodes] / documents[nodes] for _, each in choices
     )
     return {
         "names": [printable(tree.names[node]) for node in nodes],
         "parents": np.where(parents < 0, -1, np.searchsorted(nodes, parents)).tolist(),
         "documents": documents[nodes].astype(int).tolist(),
-        "methods": [printable(columns.row_name(row)) for row, _ in answers],
+        "methods": [printable(columns.row_name(row)) for row, _ in choices],
         "accuracies": [np.round(each, 3).tolist() for each in shares],
     }
 
