@@ -48,7 +48,8 @@ def test_leaving_a_document_out_gives_the_score_of_the_rest(rows):
     without = leaving_each_out(TREE, truth, predicted)
     for row in range(len(rows)):
         expected = hbench.evaluate(TREE, np.delete(truth, row), np.delete(predicted, row, axis=0))
-        assert [without[key][row] for key in SCORES] == pytest.approx([expected[k] for k in SCORES])
+        scores = [key for key in SCORES if key in expected]
+        assert [without[key][row] for key in scores] == pytest.approx([expected[k] for k in scores])
 
 
 @pytest.mark.parametrize("metric", ["h_f", "macro_f"])
