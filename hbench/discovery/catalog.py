@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass, field
 from math import inf
 from typing import Any, Literal
 
+from hbench.discovery.offer_cache import Offers, cache_offers, cached_offers
 from hbench.discovery.parameters import Signature
 from hbench.discovery.plugins import Plugin, file_plugin, installed_plugins
-from hbench.discovery.survey_cache import Offers, recall_surveys, remember_surveys
 from hbench.errors import UsageError, suggestion
 from hbench.workers.launching import workspace
 from hbench.workers.supervisor import Event, Limits, supervise
@@ -55,10 +55,10 @@ class Catalog:
             for name, plugin in self._installed
             if everything or name in wanted or not plugin.bundled
         ]
-        self._survey(sorted(plugins, key=lambda plugin: plugin.bundled))
+        self._introspect(sorted(plugins, key=lambda plugin: plugin.bundled))
         # Each by itself, since two files may import different modules under one name.
         for name in filter(_is_file, wanted):
-            self._survey([file_plugin(name)])
+            self._introspect([file_plugin(name)])
 
     def warnings(self) -> list[str]:
         """About installed plugins that cannot be used, which do not stop the others."""
@@ -82,7 +82,7 @@ class Catalog:
                 '@hbench.hookimpl, that returns {"my-method": MyClass}.'
             )
         for offer in offers:
-            self._survey([self._bundled[offer.name]] if offer.name in self._bundled else [])
+            self._introspect([self._bundled[offer.name]] if offer.name in self._bundled else [])
             namesakes = (o.plugin for o in self._named("method", offer.name))
             others = [other for other in namesakes if other.bundled or not other.package]
             if others := [other for other in others if other != plugin]:
@@ -113,7 +113,7 @@ class Catalog:
         for point, plugin in self._installed:
             if point == name and plugin in self.broken:
                 raise UsageError(f"Plugin {plugin} failed to load: {self.broken[plugin]}")
-        self._survey(self._bundled.values())
+        self._introspect(self._bundled.values())
         known = sorted({offer.name for offer in self.offers if offer.kind == kind} | set(also))
         other = "the path of a .py file" if kind == "method" else "the path of a file or folder"
         raise UsageError(
@@ -131,12 +131,12 @@ class Catalog:
         claimants = " and ".join(sorted(map(str, plugins)))
         return f"The {kind} {name!r} is claimed by {claimants}. Uninstall or rename one."
 
-    def _survey(self, plugins: Iterable[Plugin]) -> None:
+    def _introspect(self, plugins: Iterable[Plugin]) -> None:
         known = {offer.plugin for offer in self.offers} | set(self.broken)
         unknown = [plugin for plugin in dict.fromkeys(plugins) if plugin not in known]
-        recalled = recall_surveys([plugin for plugin in unknown if plugin.bundled])
+        recalled = cached_offers([plugin for plugin in unknown if plugin.bundled])
         fresh = self._ask_workers([plugin for plugin in unknown if plugin not in recalled])
-        remember_surveys({plugin: offers for plugin, offers in fresh.items() if plugin.bundled})
+        cache_offers({plugin: offers for plugin, offers in fresh.items() if plugin.bundled})
         for plugin, offers in (fresh | recalled).items():
             self.offers += [Offer(plugin=plugin, **offer) for offer in offers]
 
@@ -154,7 +154,9 @@ class Catalog:
             asked = len(pending)
             job = {"plugins": [asdict(plugin) for plugin in pending], "wanted": self._wanted}
             with workspace() as folder:
-                ending = supervise("hbench.discovery.survey:survey", job, folder, limits, hear)
+                ending = supervise(
+                    "hbench.discovery.introspection:survey", job, folder, limits, hear
+                )
             # Time that went on earlier plugins is not held against the next: it starts afresh.
             out_of_turn = ending.status == "timeout" and len(pending) < asked
             if pending and not out_of_turn:

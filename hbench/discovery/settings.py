@@ -45,7 +45,9 @@ class Settings:
         if unknown:
             job = {"parts": [[asdict(plugin), *part] for part, plugin in unknown.items()]}
             with workspace() as folder:
-                ending = supervise("hbench.discovery.survey:survey_parts", job, folder, Limits())
+                ending = supervise(
+                    "hbench.discovery.introspection:survey_parts", job, folder, Limits()
+                )
             if ending.status != "ok":
                 names = ", ".join(dict.fromkeys(name for _, _, name in unknown))
                 raise UsageError(f"Loading {names} failed: {ending.error}")

@@ -19,7 +19,7 @@ from hbench.discovery.parameters import divided
 from hbench.models.answers import Answer
 from hbench.records import Cost, Watcher
 from hbench.runs import provenance
-from hbench.workers.launching import standing_by, workspace
+from hbench.workers.launching import idle_workers, workspace
 from hbench.workers.machine import processor
 from hbench.workers.supervisor import Ending, Event, Limits, assign
 
@@ -103,7 +103,7 @@ def run_phases(
     endings = {}
     # Another's plugin is not imported twice at once: that may take a lock, or a whole GPU.
     modules = [_PHASES, method.plugin.target] if method.plugin.bundled else [_PHASES]
-    with standing_by(
+    with idle_workers(
         len(inputs), modules, folder, limits.threads, limits.cores, limits.import_seconds
     ) as workers:
         for worker, (phase, file) in zip(workers, inputs.items(), strict=True):

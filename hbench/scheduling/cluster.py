@@ -88,19 +88,19 @@ class ClusterPool:
                 future.release()
 
     def _submitted(self, trials: Sequence[Trial]) -> dict[Any, Trial]:
-        """A parcel is a task, not scattered data, so the scheduler can replace a lost copy."""
-        parcels, pending, batch = {}, {}, uuid4().hex
+        """A file set is a task, not scattered data, so the scheduler can replace a lost copy."""
+        file_sets, pending, batch = {}, {}, uuid4().hex
 
-        def parcel(files: Sequence[Any]) -> Any:
-            if (key := tuple(files)) not in parcels:
+        def file_set(files: Sequence[Any]) -> Any:
+            if (key := tuple(files)) not in file_sets:
                 contents = {file.name: file.read_bytes() for file in files}
                 with warnings.catch_warnings(action="ignore"):  # Of a large graph, which it is.
-                    parcels[key] = self._client.submit(remote.Parcel.of, contents, pure=False)
-            return parcels[key]
+                    file_sets[key] = self._client.submit(remote.FileSet.of, contents, pure=False)
+            return file_sets[key]
 
         for order, trial in enumerate(trials):
-            data = parcel([trial.problem.folder / name for name in INPUTS.values()])
-            source = parcel([file]) if (file := trial.method.plugin.file) else None
+            data = file_set([trial.problem.folder / name for name in INPUTS.values()])
+            source = file_set([file]) if (file := trial.method.plugin.file) else None
             work = remote.Work(trial.assignment, self._limits, batch)
             future = self._client.submit(
                 remote.run, work, data, source, key=f"run-{batch}-{order}", priority=-order

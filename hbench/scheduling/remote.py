@@ -18,7 +18,7 @@ _preparing = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Parcel:
+class FileSet:
     """Files that travel to each worker once."""
 
     digest: str
@@ -51,7 +51,7 @@ class Work:
     """The same for all the runs of one command."""
 
 
-def run(work: Work, data: Parcel, source: Parcel | None) -> tuple[Any, ...]:
+def run(work: Work, data: FileSet, source: FileSet | None) -> tuple[Any, ...]:
     from distributed import get_worker
 
     worker, asked, limits = get_worker(), work.assignment, work.limits
@@ -61,8 +61,8 @@ def run(work: Work, data: Parcel, source: Parcel | None) -> tuple[Any, ...]:
             name = str(source.unpacked(scratch) / min(source.contents)) if source else None
             method = _own_method(work.batch, asked.method.name, name)
             folder = data.unpacked(scratch)
-            seats = _seats(max(1, worker.state.nthreads // limits.threads))
-        with seats:
+            slots = _slots(max(1, worker.state.nthreads // limits.threads))
+        with slots:
             own = one_setting(method, asked.params).method
             if own.source_hash != asked.method.source_hash:
                 raise UsageError(
@@ -93,6 +93,6 @@ def _own_method(batch: str, method: str, file: str | None) -> Offer:
 
 
 @lru_cache
-def _seats(count: int) -> threading.Semaphore:
+def _slots(count: int) -> threading.Semaphore:
     """Dask starts a run on each of a worker's threads, and a run may need several cores."""
     return threading.Semaphore(count)

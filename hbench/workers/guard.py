@@ -7,8 +7,8 @@ if __name__ == "__main__":
 
     import shutil
 
-    from hbench.workers.family import Family
+    from hbench.workers.process_tree import ProcessTree
 
     workspace = sys.argv[1]
-    Family(workspace, strangers=set()).kill()
+    ProcessTree(workspace, unrelated=set()).kill()
     shutil.rmtree(workspace, ignore_errors=True)

@@ -15,7 +15,7 @@ from typing import IO, Any
 import psutil
 
 from hbench.folders import cache_folder
-from hbench.workers.family import MARK_VARIABLE
+from hbench.workers.process_tree import MARK_VARIABLE
 
 _PYTHON_MODULE = (sys.executable, "-P", "-u", "-m")
 _THREAD_VARIABLES = (
@@ -69,7 +69,7 @@ def workspace() -> Iterator[Path]:
 
 
 @contextmanager
-def standing_by(
+def idle_workers(
     count: int,
     modules: Sequence[str],
     folder: Path,

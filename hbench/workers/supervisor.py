@@ -15,9 +15,9 @@ from typing import IO, Any
 import psutil
 
 from hbench.records import Status
-from hbench.workers.family import Family
-from hbench.workers.launching import Worker, standing_by
+from hbench.workers.launching import Worker, idle_workers
 from hbench.workers.memory import available_mb, total_mb
+from hbench.workers.process_tree import ProcessTree
 
 Event = dict[str, Any]
 
@@ -57,7 +57,7 @@ def supervise(
     hear: Callable[[Event], None] = lambda event: None,
 ) -> Ending:
     """As `assign`, in a worker of its own."""
-    with standing_by(1, [], folder, limits.threads, limits.cores, limits.import_seconds) as [
+    with idle_workers(1, [], folder, limits.threads, limits.cores, limits.import_seconds) as [
         worker
     ]:
         return assign(worker, function, job, limits, hear)
@@ -70,22 +70,22 @@ def assign(
 
     So is a "tick" at each look at it, and an exception from `hear` stops the worker.
     """
-    family = Family(str(worker.folder), strangers=set(psutil.pids()))
+    tree = ProcessTree(str(worker.folder), unrelated=set(psutil.pids()))
     try:
         with suppress(psutil.NoSuchProcess):
-            family.adopt(worker.process.pid)
+            tree.adopt(worker.process.pid)
         worker.begin(job | {"function": function})
-        ending = _watch(worker.process, family, worker.events, limits, hear)
+        ending = _watch(worker.process, tree, worker.events, limits, hear)
     finally:
         worker.stop()
-        family.kill()
+        tree.kill()
     ending.log = worker.log_tail()
     return ending
 
 
 def _watch(
     worker: subprocess.Popen[bytes],
-    family: Family,
+    tree: ProcessTree,
     events: IO[bytes],
     limits: Limits,
     hear: Callable[[Event], None],
@@ -97,7 +97,7 @@ def _watch(
     earlier: list[psutil.Process] = []
     while True:
         now, exit_code = time.monotonic(), worker.poll()
-        living = family.living()
+        living = tree.living()
         # A newborn process may still share its parent's memory, which would then count twice.
         used_mb = total_mb([process for process in living if process in earlier])
         earlier, sampling_seconds, was_measuring = living, time.monotonic() - now, measuring
@@ -128,7 +128,7 @@ def _watch(
             return Ending("timeout", "stopped at the time limit")
         if imported is None and now - launched > limits.import_seconds:
             return Ending("timeout", f"still importing after {limits.import_seconds:g} s")
-        # Sampling a large family is slow, and must not take the cores that it measures.
+        # Sampling a large tree is slow, and must not take the cores that it measures.
         with suppress(subprocess.TimeoutExpired):
             worker.wait(min(max(_SAMPLE_SECONDS, 10 * sampling_seconds), 0.1))
 

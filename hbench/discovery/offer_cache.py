@@ -19,7 +19,7 @@ from hbench.workers.machine import processor
 Offers = list[dict[str, Any]]
 
 
-def recall_surveys(plugins: list[Plugin]) -> dict[Plugin, Offers]:
+def cached_offers(plugins: list[Plugin]) -> dict[Plugin, Offers]:
     found: dict[Plugin, Offers] = {}
     state = _state() if plugins else None
     for plugin in plugins:
@@ -29,7 +29,7 @@ def recall_surveys(plugins: list[Plugin]) -> dict[Plugin, Offers]:
     return found
 
 
-def remember_surveys(surveys: dict[Plugin, Offers]) -> None:
+def cache_offers(surveys: dict[Plugin, Offers]) -> None:
     state = _state() if surveys else None
     for plugin, offers in surveys.items():
         with suppress(OSError, UsageError):

@@ -10,15 +10,15 @@ MARK_VARIABLE = "HBENCH_WORKSPACE"
 _GRACE_SECONDS = 1.0
 
 
-class Family:
+class ProcessTree:
     """The processes whose environment carries `mark`, with their sessions and children.
 
     The mark finds those that outlive their parent or leave its process group.
     """
 
-    def __init__(self, mark: str, strangers: set[int]) -> None:
+    def __init__(self, mark: str, unrelated: set[int]) -> None:
         self._mark = mark
-        self._seen = strangers
+        self._seen = unrelated
         self._members: dict[int, psutil.Process] = {}
 
     def adopt(self, pid: int) -> None:
