@@ -7,12 +7,13 @@ from distributed import LocalCluster
 
 from hbench.api.sources import find_problem
 from hbench.discovery.catalog import Catalog
-from hbench.runs.runner import INPUTS, attempt
+from hbench.discovery.settings import one_setting
+from hbench.runs.runner import INPUT_FILES, Runner
 from hbench.runs.trials import Trial
 from hbench.store.database import Database
 from hbench.store.rescue import Keeper
+from hbench.workers.limits import Limits
 from hbench.workers.memory import MB
-from hbench.workers.supervisor import Limits
 from side_by_side import HBENCH, Table, command, median_seconds, timed
 
 LEAST = 1.7
@@ -22,11 +23,11 @@ GRID = "svm", "hsvm", "--grid", "C=0.5,1,2,4", "--grid", "balance=0,0.5", "--thr
 def client_costs(dataset: str, db: str) -> tuple[float, float]:
     """What more workers cannot share out: the seconds for each run, and the MB for each worker."""
     problem, database = find_problem(dataset, "test"), Database(db)
-    trial = Trial(Catalog(["svm"]).method("svm"), {}, problem, seed=0)
-    made = attempt(trial.assignment, problem.folder, Limits(), lambda *_: None, lambda: False)
+    trial = Trial(one_setting(Catalog(["svm"]).method("svm"), {}), problem, seed=0)
+    made = Runner(trial.setting, trial.seed, Limits()).outcome(trial.planned(), problem.folder)
     keeper = Keeper(database, print)
-    [seconds] = median_seconds([lambda: keeper.keep(problem.benchmark, trial.outcome(made))], 21)
-    return seconds, sum((problem.folder / name).stat().st_size for name in INPUTS.values()) / MB
+    [seconds] = median_seconds([lambda: keeper.keep(problem.benchmark, trial.scored(made))], 21)
+    return seconds, sum((problem.folder / name).stat().st_size for name in INPUT_FILES) / MB
 
 
 def main() -> None:

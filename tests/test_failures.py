@@ -13,7 +13,9 @@ import hbench
 from hbench import Ranking
 from hbench.models.answers import BadAnswer, checked_answer
 from hbench.workers import supervisor
-from hbench.workers.supervisor import Limits, supervise
+from hbench.workers.limits import Limits
+from hbench.workers.protocol import Job
+from hbench.workers.supervisor import supervise
 
 HOG = """
     held = []
@@ -119,8 +121,8 @@ def test_a_run_records_no_path_user_or_password(project, monkeypatch):
 def test_a_worker_that_hangs_as_it_starts_is_stopped(tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text("import time; time.sleep(60)")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    ending = supervise("builtins:dict", {}, tmp_path, Limits(import_seconds=0.2))
-    assert (ending.status, ending.error) == ("timeout", "still importing after 0.2 s")
+    result = supervise(Job(), Limits(import_seconds=0.2))
+    assert (result.status, result.error) == ("timeout", "still importing after 0.2 s")
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,9 @@ from hbench.discovery.parameters import divided
 from hbench.discovery.settings import one_setting
 from hbench.errors import UsageError, suggestion
 from hbench.records import PluginEntry, Verdict
-from hbench.workers.launching import workspace
-from hbench.workers.supervisor import Event, Limits, supervise
+from hbench.workers.limits import Limits
+from hbench.workers.protocol import Event
+from hbench.workers.supervisor import supervise
 
 _CHECK_SECONDS = 300
 
@@ -55,23 +55,22 @@ def plugins(name: str | None = None) -> list[PluginEntry]:
 
 def check(method: str | os.PathLike[str], params: Mapping[str, Any] | None = None) -> list[Verdict]:
     """Run the conformance checks on a method, in a process of their own."""
-    from hbench.authoring.checks import CHECKS  # Slow to import, and the others do not need it.
+    # Slow to import, and the others do not need it.
+    from hbench.authoring.checks import CHECKS, ChecksJob
 
     offer = Catalog([name := os.fspath(method)]).method(name)
     own, _ = divided(offer.signature, one_setting(offer, params).params)
     faults: list[str | None] = []
 
-    def hear(event: Event) -> None:
-        if event["event"] == "checked":
-            faults.append(event["fault"])
+    def on_event(event: Event) -> None:
+        if event.kind == "item":
+            faults.append(event.value)
 
     while len(faults) < len(CHECKS):
-        job: Event = {"plugin": asdict(offer.plugin), "method": offer.name, "params": own}
-        with workspace() as folder:
-            limits, job["first"] = Limits(seconds=_CHECK_SECONDS), len(faults)
-            ending = supervise("hbench.authoring.checks:run_checks", job, folder, limits, hear)
+        job = ChecksJob(offer.plugin, offer.name, own, first=len(faults))
+        result = supervise(job, Limits(seconds=_CHECK_SECONDS), on_event)
         if len(faults) < len(CHECKS):
-            faults.append(ending.error)
+            faults.append(result.error)
     return [
         Verdict(each.__name__.replace("_", " "), fault, each.__doc__ or "")
         for each, fault in zip(CHECKS, faults, strict=True)

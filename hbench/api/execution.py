@@ -1,17 +1,14 @@
 """Making planned runs, here or on a cluster, and storing each as it ends."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from contextlib import closing
 from math import inf
 
-from hbench.api.planning import run_limits
-from hbench.errors import Unfinished, UsageError
+from hbench.errors import Unfinished
 from hbench.records import Run
 from hbench.runs.provenance import anonymous_params
 from hbench.runs.trials import Trial
 from hbench.scheduling import Pool
-from hbench.scheduling.local import LocalPool
 from hbench.store.database import Database
 from hbench.store.queries import load_runs
 from hbench.store.rescue import Keeper
@@ -19,38 +16,6 @@ from hbench.views.plain import data_label, method_label
 from hbench.views.progress import Reporter
 
 _CARRY_ON = "To make the remaining runs, repeat the command with --resume."
-
-
-@dataclass(frozen=True)
-class Resources:
-    threads: int | None = None
-    timeout: float | None = None
-    memory: float | None = None
-    jobs: int = 1
-    scheduler: str | None = None
-
-    def __post_init__(self) -> None:
-        run_limits(self.threads, self.timeout, self.memory)
-        if self.jobs < 1:
-            raise UsageError(f"--jobs must be at least 1, not {self.jobs}.")
-        if self.jobs > 1 and self.scheduler:
-            raise UsageError("On a cluster, the workers decide how many run at once. Drop --jobs.")
-
-    @property
-    def import_seconds(self) -> float:
-        return run_limits(self.threads, self.timeout, self.memory).import_seconds
-
-    @contextmanager
-    def pool(self, reporter: Reporter) -> Iterator[Pool]:
-        limits = run_limits(self.threads, self.timeout, self.memory)
-        if not self.scheduler:
-            yield LocalPool(limits, self.jobs, self.threads, reporter.warn)
-            return
-        from hbench.scheduling.cluster import ClusterPool
-
-        limits = replace(limits, threads=self.threads or 1)
-        with ClusterPool(self.scheduler, limits, reporter.warn) as pool:
-            yield pool
 
 
 def execute(
@@ -68,14 +33,14 @@ def execute(
         reporter.note("Resuming", f"{len(done)} of {len(trials)} runs are on the board already.")
     keeper, fault = Keeper(database, reporter.warn), ""
     remaining = [trial for trial in trials if trial not in done]
-    attempts = pool.attempts(remaining, deadline, lambda trial: reporter.working(_title(trial)))
+    outcomes = pool.outcomes(remaining, deadline, lambda trial: reporter.working(_title(trial)))
     try:
         with (
-            closing(attempts),
+            closing(outcomes),
             reporter.working(f"{len(remaining)} to run", len(trials) > 1) as watch,
         ):
-            for trial, attempt in attempts:
-                outcome = trial.outcome(attempt)
+            for trial, unscored in outcomes:
+                outcome = trial.scored(unscored)
                 keeper.keep(trial.problem.benchmark, outcome)
                 done[trial] = outcome.run
                 reporter.finished(f"[{len(done)}/{len(trials)}]", outcome.run)
@@ -105,5 +70,5 @@ def _already_done(trials: Sequence[Trial], pool: Pool, database: Database) -> di
 
 
 def _title(trial: Trial) -> str:
-    label = method_label(trial.method.name, anonymous_params(trial.params))
+    label = method_label(trial.setting.method.name, anonymous_params(trial.setting.params))
     return f"{label} on {data_label(trial.problem.name, trial.problem.benchmark.classes)}"

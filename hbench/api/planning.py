@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import product
-from math import inf
 from typing import Any
 
 from hbench.api.sources import DatasetName, bare_names, check_classes, find_source
@@ -15,12 +14,8 @@ from hbench.runs.provenance import anonymous_params
 from hbench.runs.trials import Trial
 from hbench.views.plain import data_label, method_label
 from hbench.views.progress import Reporter
-from hbench.workers.machine import usable_cores
-from hbench.workers.supervisor import Limits
 
 _MAX_SEED = 2**32 - 1
-_MAX_THREADS = 1024
-_IMPORT_GRACE_SECONDS = 20
 
 
 def load_catalog(
@@ -80,7 +75,7 @@ def trials_of(settings: Sequence[Setting], problem: Problem, seeds: Sequence[int
                 f"{label} needs {' and '.join(lacking)}, and {problem.name} has only "
                 f"{' and '.join(sorted(has))}."
             )
-    return [Trial(each.method, each.params, problem, seed) for each in settings for seed in seeds]
+    return [Trial(each, problem, seed) for each in settings for seed in seeds]
 
 
 def seed_range(first: int, repeats: int) -> range:
@@ -89,13 +84,3 @@ def seed_range(first: int, repeats: int) -> range:
     if not 0 <= first <= first + repeats - 1 <= _MAX_SEED:
         raise UsageError(f"Seeds run from 0 to {_MAX_SEED}; change --seed {first}.")
     return range(first, first + repeats)
-
-
-def run_limits(threads: int | None, timeout: float | None, memory: float | None) -> Limits:
-    for option, value in {"threads": threads, "timeout": timeout, "memory": memory}.items():
-        if value is not None and not value > 0:
-            raise UsageError(f"--{option} must be above 0, not {value:g}.")
-    if threads and threads > _MAX_THREADS:
-        raise UsageError(f"--threads must be at most {_MAX_THREADS}.")
-    import_seconds = timeout + _IMPORT_GRACE_SECONDS if timeout else Limits.import_seconds
-    return Limits(threads or usable_cores(), timeout or inf, import_seconds, memory)

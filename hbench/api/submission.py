@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Unpack
 
-from hbench.api.execution import Resources, execute
+from hbench.api.execution import execute
 from hbench.api.planning import (
     grid_points,
     load_catalog,
@@ -12,6 +12,7 @@ from hbench.api.planning import (
     seed_range,
     trials_of,
 )
+from hbench.api.resources import ResourceOptions, Resources
 from hbench.api.sources import (
     DEFAULT_DATASET,
     DatasetName,
@@ -39,22 +40,20 @@ def submit(
     repeats: int = 1,
     split: str | None = None,
     classes: int | Iterable[int | None] | None = None,
-    threads: int | None = None,
-    timeout: float | None = None,
-    memory: float | None = None,
-    jobs: int = 1,
-    scheduler: str | None = None,
     resume: bool = False,
     db: Location = None,
     quiet: bool = False,
+    **options: Unpack[ResourceOptions],
 ) -> list[Run]:
     """Run each method on each data set, store each run as it ends, and return them all.
 
     A method is a registered name or a `.py` file; `all_methods` adds every one that suits the data.
     `grid` runs every combination, on the validation split unless `split` says otherwise. `repeats`
-    runs that many seeds, from `seed` up. `classes` takes a subset of the classes. `timeout` is in
-    seconds and `memory` in MB. `jobs` runs are made at once, or they go to the Dask `scheduler` at
-    that address. `resume` returns the board's own runs in the place of any that would repeat them.
+    runs that many seeds, from `seed` up. `classes` takes a subset of the classes. `resume`
+    returns the board's own runs in the place of any that would repeat them.
+
+    The `options` are `threads`, `timeout` in seconds, `memory` in MB, and either `jobs`, the runs
+    made at once, or the address of a Dask `scheduler`.
 
     A method that fails gives a run with that status. A mistake in the arguments raises `UsageError`
     before anything runs. `Unfinished` says that the board, the disk or the cluster gave out.
@@ -66,10 +65,10 @@ def submit(
     split = split or ("validation" if grid else "test")
     check_split(split)
     points, seeds = grid_points(params or {}, grid or {}), seed_range(seed, repeats)
-    resources = Resources(threads, timeout, memory, jobs, scheduler)
+    resources = Resources(**options)
     database, reporter = Database(db), Reporter(quiet)
 
-    catalog = load_catalog(names, datasets, resources.import_seconds, reporter, all_methods)
+    catalog = load_catalog(names, datasets, resources.limits.import_seconds, reporter, all_methods)
     named = {offer.name: offer for name in names for offer in catalog.methods(name)}
     others = [
         offer for offer in catalog.usable("method") if all_methods and offer.name not in named

@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
 from statistics import fmean
-from typing import Any
+from typing import Any, Unpack
 
 from hbench.analysis.rows import check_sort_key, merit
-from hbench.api.execution import Resources, execute
+from hbench.api.execution import execute
 from hbench.api.planning import grid_points, load_catalog, load_problems, seed_range, trials_of
+from hbench.api.resources import ResourceOptions, Resources
 from hbench.api.sources import DEFAULT_DATASET, DatasetName
 from hbench.discovery.settings import Setting, Settings
 from hbench.errors import Unfinished, UsageError
@@ -44,14 +45,10 @@ def tune(
     seed: int = 0,
     repeats: int = 1,
     classes: int | None = None,
-    threads: int | None = None,
-    timeout: float | None = None,
-    memory: float | None = None,
-    jobs: int = 1,
-    scheduler: str | None = None,
     resume: bool = False,
     db: Location = None,
     quiet: bool = False,
+    **options: Unpack[ResourceOptions],
 ) -> Tuning:
     """Run `grid`, or the method's own, on the validation split; then the winner once on test.
 
@@ -62,9 +59,9 @@ def tune(
     if budget is not None and not budget > 0:
         raise UsageError(f"--budget must be above 0, not {budget:g}.")
     name, params, seeds = os.fspath(method), params or {}, seed_range(seed, repeats)
-    resources = Resources(threads, timeout, memory, jobs, scheduler)
+    resources = Resources(**options)
     database, reporter = Database(db), Reporter(quiet)
-    catalog = load_catalog([name], [dataset], resources.import_seconds, reporter)
+    catalog = load_catalog([name], [dataset], resources.limits.import_seconds, reporter)
     offer = catalog.method(name)
     grid = grid or {key: values for key, values in offer.grid.items() if key not in params}
     if not grid:
@@ -78,7 +75,7 @@ def tune(
         made = execute(trials, pool, database, reporter, resume, deadline)
         merits = {}
         for place, setting in enumerate(settings):
-            runs = [run for trial, run in made.items() if trial.params is setting.params]
+            runs = [run for trial, run in made.items() if trial.setting is setting]
             figures = [run.metrics[metric] for run in runs if metric in run.metrics]
             if len(figures) == len(seeds):
                 merits[place] = merit(metric, fmean(figures))

@@ -1,9 +1,8 @@
 """The conformance checks. Each takes a classifier class, and its docstring is the likely mend."""
 
-import random
 import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -17,6 +16,8 @@ from hbench.discovery.plugins import Plugin
 from hbench.models.answers import as_ranking, checked_answer
 from hbench.taxonomy import Taxonomy
 from hbench.text.counts import count_terms, keep_training_terms
+from hbench.workers.protocol import Channel, Job
+from hbench.workers.seeding import seed_everything
 
 _EVEN = list(product("abc", "xyz"))
 _RAGGED = [("a",), ("a", "x"), ("a", "y"), ("b", "x", "only"), ("c",)]
@@ -142,9 +143,7 @@ def _sample(
 
 
 def _fitted(method: Any, task: Task) -> Any:
-    # As the runner does.
-    random.seed(task.seed)
-    np.random.seed(task.seed)  # noqa: NPY002
+    seed_everything(task.seed)
     classifier = method()
     classifier.fit(task)
     return classifier
@@ -166,17 +165,25 @@ def _require(holds: Any, fault: str) -> None:
         raise AssertionError(fault)
 
 
-def run_checks(job: dict[str, Any], tell: Callable[..., None]) -> dict[str, Any]:
-    """In a worker. It tells of each check in turn, so if it dies, the next one is to blame."""
-    constructor = Plugin(**job["plugin"]).registry("classifiers")[job["method"]]
-    tell("imported")
-    for check in CHECKS[job["first"] :]:
+@dataclass(frozen=True)
+class ChecksJob(Job[None]):
+    """Sends each check's fault or None as an item, so if the worker dies, the next is to blame."""
+
+    function = f"{__name__}:run_checks"
+
+    plugin: Plugin
+    method: str
+    params: dict[str, Any]
+    first: int
+
+
+def run_checks(job: ChecksJob, channel: Channel) -> None:
+    constructor = job.plugin.registry("classifiers")[job.method]
+    channel.send("imported")
+    for check in CHECKS[job.first :]:
+        fault = None
         try:
-            check(partial(constructor, **job["params"]))
+            check(partial(constructor, **job.params))
         except Exception as error:
-            tell(
-                "checked", fault=f"{type(error).__name__}: {error}".removeprefix("AssertionError: ")
-            )
-        else:
-            tell("checked", fault=None)
-    return {}
+            fault = f"{type(error).__name__}: {error}".removeprefix("AssertionError: ")
+        channel.send("item", fault)

@@ -1,8 +1,10 @@
 """Options that several commands share, and reading KEY=VALUE."""
 
+import inspect
 import json
 from collections.abc import Callable
 from enum import StrEnum
+from functools import wraps
 from typing import Annotated, Any
 
 import typer
@@ -94,6 +96,43 @@ DatabaseOption = Annotated[
     typer.Option(metavar="PATH|URL", help="The board. [default: $HBENCH_DB or leaderboard.db]"),
 ]
 
+Resources = dict[str, Any]
+"""The keywords that `hbench.submit` takes for what runs may use."""
+LIMITS = "threads", "timeout", "memory"
+_RESOURCES = {
+    "threads": (ThreadsOption, None),
+    "timeout": (TimeoutOption, None),
+    "memory": (MemoryOption, None),
+    "jobs": (JobsOption, 1),
+    "scheduler": (SchedulerOption, None),
+}
+
+
+def takes_resources(*only: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Puts these options, or `only` some, in the place of the command's keyword `resources`."""
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=kind, default=default)
+        for name, (kind, default) in _RESOURCES.items()
+        if name in (only or _RESOURCES)
+    ]
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def with_options(*first: Any, **arguments: Any) -> None:
+            resources = {each.name: arguments.pop(each.name) for each in added}
+            command(*first, resources=resources, **arguments)
+
+        parameters = [
+            each
+            for own in inspect.signature(command).parameters.values()
+            for each in (added if own.name == "resources" else [own])
+        ]
+        with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        with_options.__annotations__ = {each.name: each.annotation for each in parameters}
+        return with_options
+
+    return decorate
+
 
 def assignments(
     option: str, items: list[str] | None, parse: Callable[[str], Any]
@@ -122,4 +161,4 @@ def several_values(text: str) -> list[Any]:
     try:
         return list(json.loads(f"[{text}]"))
     except ValueError:
-        return [one_value(part.strip()) for part in text.split(",")]
+        return [one_value(item.strip()) for item in text.split(",")]

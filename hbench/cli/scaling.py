@@ -8,6 +8,7 @@ from hbench.cli.tables import Reader, reads_tables
 
 
 @reads_tables()
+@options.takes_resources()
 def scale(
     read: Reader,
     methods: options.MethodsArgument = None,
@@ -16,11 +17,8 @@ def scale(
     param: options.ParamOption = None,
     seed: options.SeedOption = 0,
     split: options.SplitOption = options.Split.test,
-    threads: options.ThreadsOption = None,
-    timeout: options.TimeoutOption = None,
-    memory: options.MemoryOption = None,
-    jobs: options.JobsOption = 1,
-    scheduler: options.SchedulerOption = None,
+    *,
+    resources: options.Resources,
     resume: options.ResumeOption = False,
     db: options.DatabaseOption = None,
     as_json: options.JsonOption = False,
@@ -33,11 +31,7 @@ def scale(
         params=options.assignments("--param", param, options.one_value),
         seed=seed,
         split=split.value,
-        threads=threads,
-        timeout=timeout,
-        memory=memory,
-        jobs=jobs,
-        scheduler=scheduler,
+        **resources,
         resume=resume,
         db=db,
     )

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 @reads_tables()
+@options.takes_resources()
 def submit(
     read: Reader,
     methods: options.MethodsArgument = None,
@@ -31,11 +32,8 @@ def submit(
         options.Split | None, typer.Option(help="[default: test, or validation with --grid]")
     ] = None,
     classes: options.ClassesOption = None,
-    threads: options.ThreadsOption = None,
-    timeout: options.TimeoutOption = None,
-    memory: options.MemoryOption = None,
-    jobs: options.JobsOption = 1,
-    scheduler: options.SchedulerOption = None,
+    *,
+    resources: options.Resources,
     resume: options.ResumeOption = False,
     reference: options.ReferenceOption = True,
     db: options.DatabaseOption = None,
@@ -53,11 +51,7 @@ def submit(
             repeats=repeats,
             split=split and split.value,
             classes=classes,
-            threads=threads,
-            timeout=timeout,
-            memory=memory,
-            jobs=jobs,
-            scheduler=scheduler,
+            **resources,
             resume=resume,
             db=db,
         )

@@ -10,6 +10,7 @@ from hbench.views.plain import method_label, printable
 
 
 @reads_tables()
+@options.takes_resources()
 def tune(
     read: Reader,
     method: options.MethodArgument,
@@ -25,11 +26,8 @@ def tune(
     seed: options.SeedOption = 0,
     repeats: options.RepeatsOption = 1,
     classes: options.ClassesOption = None,
-    threads: options.ThreadsOption = None,
-    timeout: options.TimeoutOption = None,
-    memory: options.MemoryOption = None,
-    jobs: options.JobsOption = 1,
-    scheduler: options.SchedulerOption = None,
+    *,
+    resources: options.Resources,
     resume: options.ResumeOption = False,
     reference: options.ReferenceOption = True,
     db: options.DatabaseOption = None,
@@ -46,11 +44,7 @@ def tune(
         seed=seed,
         repeats=repeats,
         classes=classes,
-        threads=threads,
-        timeout=timeout,
-        memory=memory,
-        jobs=jobs,
-        scheduler=scheduler,
+        **resources,
         resume=resume,
         db=db,
     )

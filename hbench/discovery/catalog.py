@@ -1,39 +1,22 @@
 """What the installed plugins, and any given as files, have to offer."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
 from math import inf
-from typing import Any, Literal
 
-from hbench.discovery.offer_cache import Offers, cache_offers, cached_offers
-from hbench.discovery.parameters import Signature
+import msgspec
+
+from hbench.discovery.introspection import OffersJob
+from hbench.discovery.offer_cache import cache_offers, cached_offers
+from hbench.discovery.offers import Kind, Offer
 from hbench.discovery.plugins import Plugin, file_plugin, installed_plugins
 from hbench.errors import UsageError, suggestion
-from hbench.workers.launching import workspace
-from hbench.workers.supervisor import Event, Limits, supervise
-
-Kind = Literal["method", "data set", "vectoriser"]
-
-
-@dataclass(frozen=True)
-class Offer:
-    """Something that a plugin registers."""
-
-    kind: Kind
-    name: str
-    plugin: Plugin
-    source_hash: str
-    signature: Signature = field(default_factory=dict)
-    needs: Sequence[str] = ()
-    revision: str | None = None
-    description: str = ""
-    citation: str = ""
-    default_parts: dict[str, dict[str, Any]] = field(default_factory=dict)
-    grid: dict[str, list[Any]] = field(default_factory=dict)
+from hbench.workers.limits import Limits
+from hbench.workers.protocol import Event
+from hbench.workers.supervisor import supervise
 
 
 class Catalog:
-    """Surveys the plugins that bear on the `wanted` names and `.py` files.
+    """Introspects the plugins that bear on the `wanted` names and `.py` files.
 
     That is every plugin from elsewhere, since any of them may claim any name.
     """
@@ -134,34 +117,30 @@ class Catalog:
     def _introspect(self, plugins: Iterable[Plugin]) -> None:
         known = {offer.plugin for offer in self.offers} | set(self.broken)
         unknown = [plugin for plugin in dict.fromkeys(plugins) if plugin not in known]
-        recalled = cached_offers([plugin for plugin in unknown if plugin.bundled])
-        fresh = self._ask_workers([plugin for plugin in unknown if plugin not in recalled])
+        cached = cached_offers([plugin for plugin in unknown if plugin.bundled])
+        fresh = self._ask_workers([plugin for plugin in unknown if plugin not in cached])
         cache_offers({plugin: offers for plugin, offers in fresh.items() if plugin.bundled})
-        for plugin, offers in (fresh | recalled).items():
-            self.offers += [Offer(plugin=plugin, **offer) for offer in offers]
+        for offers in (fresh | cached).values():
+            self.offers += offers
 
-    def _ask_workers(self, pending: list[Plugin]) -> dict[Plugin, Offers]:
-        surveys = {}
+    def _ask_workers(self, pending: list[Plugin]) -> dict[Plugin, list[Offer]]:
+        found = {}
 
-        def hear(event: Event) -> None:
-            if event["event"] == "surveyed":
-                surveys[pending.pop(0)] = event["offers"]
+        def on_event(event: Event) -> None:
+            if event.kind == "item":
+                found[pending.pop(0)] = msgspec.convert(event.value, list[Offer])
 
         while pending:
             # hbench's own may have kernels to compile, and do not hang.
             trusted = all(plugin.bundled for plugin in pending)
             limits = Limits(import_seconds=inf if trusted else self._import_seconds)
             asked = len(pending)
-            job = {"plugins": [asdict(plugin) for plugin in pending], "wanted": self._wanted}
-            with workspace() as folder:
-                ending = supervise(
-                    "hbench.discovery.introspection:survey", job, folder, limits, hear
-                )
+            result = supervise(OffersJob(tuple(pending), self._wanted), limits, on_event)
             # Time that went on earlier plugins is not held against the next: it starts afresh.
-            out_of_turn = ending.status == "timeout" and len(pending) < asked
+            out_of_turn = result.status == "timeout" and len(pending) < asked
             if pending and not out_of_turn:
-                self.broken[pending.pop(0)] = str(ending.error)
-        return surveys
+                self.broken[pending.pop(0)] = str(result.error)
+        return found
 
 
 def _is_file(name: str) -> bool:

@@ -8,43 +8,44 @@ from hashlib import sha256
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
+import msgspec
+
+from hbench.discovery.offers import Offer
 from hbench.discovery.plugins import Plugin
 from hbench.errors import UsageError
 from hbench.folders import cache_folder
 from hbench.output import replacing
 from hbench.workers.machine import processor
 
-Offers = list[dict[str, Any]]
 
-
-def cached_offers(plugins: list[Plugin]) -> dict[Plugin, Offers]:
-    found: dict[Plugin, Offers] = {}
+def cached_offers(plugins: list[Plugin]) -> dict[Plugin, list[Offer]]:
+    found: dict[Plugin, list[Offer]] = {}
     state = _state() if plugins else None
     for plugin in plugins:
         with suppress(OSError, ValueError):
             then, offers = json.loads(_file(plugin).read_bytes())
-            found |= {plugin: offers} if then == state else {}
+            if then == state:
+                found[plugin] = msgspec.convert(offers, list[Offer])
     return found
 
 
-def cache_offers(surveys: dict[Plugin, Offers]) -> None:
-    state = _state() if surveys else None
-    for plugin, offers in surveys.items():
+def cache_offers(found: dict[Plugin, list[Offer]]) -> None:
+    state = _state() if found else None
+    for plugin, offers in found.items():
         with suppress(OSError, UsageError):
             _file(plugin).parent.mkdir(parents=True, exist_ok=True)
             with replacing(_file(plugin)) as file:
-                json.dump([state, offers], file)
+                json.dump([state, offers], file, default=vars)
 
 
 def _file(plugin: Plugin) -> Path:
     environment = sha256(os.fsencode(sys.prefix)).hexdigest()[:16]
-    return cache_folder() / "surveys" / environment / f"{plugin.target}.json"
+    return cache_folder() / "offers" / environment / f"{plugin.target}.json"
 
 
 def _state() -> str:
-    """It covers numba's cache too: a survey also compiles the kernels, which no run should."""
+    """It covers numba's cache too: introspection also compiles the kernels, which no run should."""
     specs = filter(None, map(find_spec, ("hbench", "hbench_plugins")))
     packages = [Path(folder) for spec in specs for folder in spec.submodule_search_locations or ()]
     sources = sorted(file for package in packages for file in package.rglob("*.py"))
@@ -53,5 +54,5 @@ def _state() -> str:
     stamps = [
         (file, (stat := file.stat()).st_mtime_ns, stat.st_size) for file in sources + compiled
     ]
-    facts = stamps, sys.version, version("numba"), processor()
+    facts = stamps, sys.version, version("hbench"), version("numba"), processor()
     return sha256(repr(facts).encode()).hexdigest()

@@ -1,21 +1,20 @@
 """A method with its parameters checked, and with what the parts that they name bring to it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from typing import Any
 
-from hbench.discovery.catalog import Offer
+from hbench.discovery.introspection import PartName, PartsJob
+from hbench.discovery.offers import Offer
 from hbench.discovery.parameters import checked, divided, part_defaults
 from hbench.discovery.parts import dotted
 from hbench.errors import UsageError
 from hbench.text.options import NEED_TEXTS
-from hbench.workers.launching import workspace
-from hbench.workers.supervisor import Limits, supervise
+from hbench.workers.limits import Limits
+from hbench.workers.supervisor import supervise
 
 Params = Mapping[str, Any]
-_PartName = tuple[str, str, str]
-"""A method, a parameter and its value."""
 
 
 @dataclass(frozen=True)
@@ -30,28 +29,18 @@ class Settings:
 
     def __init__(self, methods: Sequence[Offer], points: Sequence[Params]) -> None:
         self._points = points
-        self._parts: dict[_PartName, dict[str, Any]] = {
-            (method.name, parameter, method.signature[parameter]["default"]): facts
+        self._parts = {
+            PartName(method.plugin, method.name, key, method.signature[key]["default"]): offer
             for method in methods
-            for parameter, facts in method.default_parts.items()
+            for key, offer in method.default_parts.items()
         }
-        unknown = {
-            part: method.plugin
-            for method in methods
-            for point in points
-            for part in _named_parts(method, point)
-            if part not in self._parts
-        }
-        if unknown:
-            job = {"parts": [[asdict(plugin), *part] for part, plugin in unknown.items()]}
-            with workspace() as folder:
-                ending = supervise(
-                    "hbench.discovery.introspection:survey_parts", job, folder, Limits()
-                )
-            if ending.status != "ok":
-                names = ", ".join(dict.fromkeys(name for _, _, name in unknown))
-                raise UsageError(f"Loading {names} failed: {ending.error}")
-            self._parts |= zip(unknown, ending.result["parts"], strict=True)
+        named = (part for each in methods for point in points for part in _named_parts(each, point))
+        if unknown := [part for part in dict.fromkeys(named) if part not in self._parts]:
+            result = supervise(PartsJob(unknown), Limits())
+            if result.value is None:
+                names = ", ".join(dict.fromkeys(part.name for part in unknown))
+                raise UsageError(f"Loading {names} failed: {result.error}")
+            self._parts |= zip(unknown, result.value, strict=True)
 
     def of(self, method: Offer) -> list[Setting]:
         """Points that differ only in spelling count once."""
@@ -61,27 +50,30 @@ class Settings:
     def _setting(self, method: Offer, point: Params) -> Setting:
         signature, needs, hashes = dict(method.signature), set(method.needs), []
         for part in _named_parts(method, point):
-            _, parameter, name = part
-            facts = self._parts[part]
-            if "fault" in facts:
-                raise UsageError(f"{parameter}={name}: {facts['fault']}")
-            signature |= {f"{parameter}.{key}": each for key, each in facts["signature"].items()}
-            needs.update(facts["needs"])
-            hashes.append(facts["source_hash"])
+            offer = self._parts[part]
+            if offer.fault:
+                raise UsageError(f"{part.parameter}={part.name}: {offer.fault}")
+            signature |= {f"{part.parameter}.{key}": each for key, each in offer.signature.items()}
+            needs.update(offer.needs)
+            hashes.append(offer.source_hash)
         params = checked(method.name, signature, dotted(part_defaults(signature), point))
         if divided(signature, params)[1].keys() & NEED_TEXTS:
             needs.add("texts")
         if hashes:
             digest = sha256(" ".join([method.source_hash, *hashes]).encode()).hexdigest()
             method = replace(method, source_hash=digest[: len(method.source_hash)])
-        return Setting(replace(method, needs=sorted(needs)), params)
+        return Setting(replace(method, needs=tuple(sorted(needs))), params)
 
 
 def one_setting(method: Offer, params: Params | None) -> Setting:
     return Settings([method], [params or {}]).of(method)[0]
 
 
-def _named_parts(method: Offer, point: Params) -> list[_PartName]:
+def _named_parts(method: Offer, point: Params) -> list[PartName]:
     defaults = part_defaults(method.signature)
     names = defaults | dotted(defaults, point)
-    return [(method.name, key, names[key]) for key in defaults if isinstance(names[key], str)]
+    return [
+        PartName(method.plugin, method.name, key, names[key])
+        for key in defaults
+        if isinstance(names[key], str)
+    ]

@@ -18,12 +18,17 @@ _SECRET_NAME = re.compile(r"(^|_)(password|passwd|secret|api_?key)$|(hf|auth|acc
 _GENERIC_NAMES = {"root", "user", "admin", "runner", "localhost", "node", "test"}
 
 
-def anonymous(text: str, params: dict[str, Any] | None = None) -> str:
-    """Without folders, credentials, secret parameters, or the names of this host and user."""
+def without_secrets(text: str, params: dict[str, Any] | None = None) -> str:
+    """Without credentials, or the values of secret parameters."""
     for name, value in (params or {}).items():
         if _is_secret(name, value):
             text = text.replace(value, "***")
-    text = _CREDENTIALS.sub("***@", text)
+    return _CREDENTIALS.sub("***@", text)
+
+
+def anonymous(text: str, params: dict[str, Any] | None = None) -> str:
+    """Without secrets, folders, or the names of this host and user."""
+    text = without_secrets(text, params)
     if len(home := str(Path("~").expanduser())) > 1:
         text = re.sub(rf"(?<![\w/]){re.escape(home)}\b", "/home/~", text)
     text = _FOLDERS.sub(".../", _TRACEBACK_FOLDERS.sub(".../", text))

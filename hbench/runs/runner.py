@@ -3,146 +3,142 @@
 import errno
 import os
 import shutil
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from hbench.contract import Ranking
 from hbench.data.problem import QUESTIONS_FILE, TASK_FILE
-from hbench.discovery.catalog import Offer
 from hbench.discovery.libraries import library_versions
 from hbench.discovery.parameters import divided
-from hbench.models.answers import Answer
-from hbench.records import Cost, Watcher
-from hbench.runs import provenance
+from hbench.discovery.settings import Setting
+from hbench.metrics import RANKING_DEPTH
+from hbench.records import Outcome, Run, Watcher
+from hbench.runs.jobs import PHASES_MODULE, FitJob, FitReport, PredictJob, PredictReport
+from hbench.runs.provenance import anonymous
 from hbench.workers.launching import idle_workers, workspace
+from hbench.workers.limits import Limits
 from hbench.workers.machine import processor
-from hbench.workers.supervisor import Ending, Event, Limits, assign
+from hbench.workers.protocol import Event, Job
+from hbench.workers.supervisor import Result, run_job
 
-MODEL_FOLDER = "model"
-INPUTS = {"fit": TASK_FILE, "predict": QUESTIONS_FILE}
-_PHASES = "hbench.runs.phases"
-_ANSWER_FILE = "answer.npz"
+INPUT_FILES = TASK_FILE, QUESTIONS_FILE
 _ERROR_CHARACTERS = 1000
 _FULL_DISK_BYTES = 2**16
 
-
-@dataclass(frozen=True)
-class Assignment:
-    method: Offer
-    params: dict[str, Any]
-    seed: int
-    nodes: int
-
-
-class Attempt(NamedTuple):
-    fields: dict[str, Any]
-    """Those of a `Run` that do not depend on the data."""
-    answer: Answer | None
+Results = dict[str, Result[Any]]
+"""Of each phase by its name, up to the first that failed."""
 
 
 class Stopped(Exception):
     """The run was called off."""
 
 
-def attempt(
-    assignment: Assignment, data: Path, limits: Limits, watch: Watcher, stop: Callable[[], bool]
-) -> Attempt:
-    """On the `INPUTS` in the folder `data`. A plugin's failure is a result, not an exception."""
-    with workspace() as folder:
-        inputs = {phase: data / name for phase, name in INPUTS.items()}
-        fields = record(
-            assignment, limits, run_phases(assignment, limits, watch, folder, inputs, stop)
+@dataclass(frozen=True)
+class Runner:
+    """A plugin's failure is a result, not an exception."""
+
+    setting: Setting
+    seed: int
+    limits: Limits
+    watch: Watcher = lambda *_: None
+    stop: Callable[[], bool] = lambda: False
+
+    def fit(self, task_file: Path, model_folder: Path) -> Results:
+        with workspace() as folder, self._phases(1, folder) as run:
+            return {"fit": run("fit", self._fit_job(task_file, model_folder))}
+
+    def fit_and_predict(self, data: Path) -> tuple[Results, Ranking | None]:
+        """On the `INPUT_FILES` in the folder `data`. The ranking is in the questions' order."""
+        with workspace() as folder, self._phases(2, folder) as run:
+            model, answer = folder / "model", folder / "ranking.npz"
+            results = {"fit": run("fit", self._fit_job(data / TASK_FILE, model))}
+            if fitted := results["fit"].value:
+                method, questions = self.setting.method, data / QUESTIONS_FILE
+                job = PredictJob(
+                    method.plugin, method.name, self.seed, fitted.nodes, model, questions, answer
+                )
+                results["predict"] = run("predict", job)
+            if not all(result.status == "ok" for result in results.values()):
+                return results, None
+            with np.load(answer) as saved:
+                return results, Ranking(**saved)
+
+    def outcome(self, planned: Run, data: Path) -> Outcome:
+        """The `planned` record with all but its scores, and predictions in the questions' order."""
+        results, ranking = self.fit_and_predict(data)
+        run = self._recorded(planned, results)
+        if ranking is None:
+            return Outcome(run, None)
+        report: PredictReport | None = results["predict"].value
+        places = slice(RANKING_DEPTH) if report and report.ranked else 0
+        return Outcome(run, ranking.nodes[:, places])
+
+    def _fit_job(self, task_file: Path, model_folder: Path) -> FitJob:
+        method = self.setting.method
+        params, text_options = divided(method.signature, self.setting.params)
+        return FitJob(
+            plugin=method.plugin,
+            method=method.name,
+            seed=self.seed,
+            params=params,
+            text_options=text_options,
+            threads=self.limits.threads,
+            task_file=task_file,
+            model_folder=model_folder,
         )
-        if fields["status"] == "ok":
-            return Attempt(fields, load_answer(folder))
-        if shutil.disk_usage(folder).free < _FULL_DISK_BYTES:  # That is no fault of the plugin's.
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder.parent))
-    return Attempt(fields, None)
 
+    @contextmanager
+    def _phases(self, count: int, folder: Path) -> Iterator[Callable[[str, Job[Any]], Result[Any]]]:
+        """Yields a function that runs a phase in the next worker, in the time that is left."""
+        limits, plugin = self.limits, self.setting.method.plugin
 
-def load_answer(folder: Path) -> Answer:
-    with np.load(folder / _ANSWER_FILE) as saved:
-        arrays = list(saved.values())
-    return Ranking(*arrays) if len(arrays) == 2 else arrays[0]
+        def run(phase: str, job: Job[Any]) -> Result[Any]:
+            def on_event(event: Event) -> None:
+                if event.kind == "progress":
+                    self.watch(phase, *event.value)
+                if self.stop():
+                    raise Stopped
 
+            nonlocal limits
+            self.watch(phase, 0, None)
+            result = run_job(workers.pop(0), job, limits, on_event)
+            limits = replace(limits, seconds=limits.seconds - result.seconds)
+            # That is no fault of the plugin's.
+            if result.status != "ok" and shutil.disk_usage(folder).free < _FULL_DISK_BYTES:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder.parent))
+            return result
 
-def run_phases(
-    assignment: Assignment,
-    limits: Limits,
-    watch: Watcher,
-    folder: Path,
-    inputs: dict[str, Path],
-    stop: Callable[[], bool] = lambda: False,
-) -> dict[str, Ending]:
-    """Each phase in `inputs` on its file, until one fails."""
-    method = assignment.method
-    params, text_options = divided(method.signature, assignment.params)
-    job = {
-        "plugin": asdict(method.plugin),
-        "method": method.name,
-        "params": params,
-        "text_options": text_options,
-        "seed": assignment.seed,
-        "threads": limits.threads,
-        "nodes": assignment.nodes,
-        "model": str(folder / MODEL_FOLDER),
-        "output": str(folder / _ANSWER_FILE),
-    }
+        # Another's plugin is not imported twice at once: that may take a lock, or a whole GPU.
+        modules = [PHASES_MODULE, plugin.target] if plugin.bundled else [PHASES_MODULE]
+        with idle_workers(count, modules, folder, limits) as workers:
+            yield run
 
-    def hear(phase: str, event: Event) -> None:
-        if event["event"] == "progress":
-            watch(phase, event["done"], event["total"])
-        if stop():
-            raise Stopped
-
-    endings = {}
-    # Another's plugin is not imported twice at once: that may take a lock, or a whole GPU.
-    modules = [_PHASES, method.plugin.target] if method.plugin.bundled else [_PHASES]
-    with idle_workers(
-        len(inputs), modules, folder, limits.threads, limits.cores, limits.import_seconds
-    ) as workers:
-        for worker, (phase, file) in zip(workers, inputs.items(), strict=True):
-            watch(phase, 0, None)
-            job["input"] = str(file)
-            ending = assign(worker, f"{_PHASES}:{phase}", job, limits, partial(hear, phase))
-            endings[phase] = ending
-            if ending.status != "ok":
-                break
-            limits = replace(limits, seconds=limits.seconds - ending.seconds)
-    return endings
-
-
-def record(assignment: Assignment, limits: Limits, endings: dict[str, Ending]) -> dict[str, Any]:
-    method, params = assignment.method, assignment.params
-    last_phase, last = list(endings.items())[-1]
-    costs = {
-        phase: Cost(**ending.result["cost"] | {"peak_mb": ending.peak_mb})
-        for phase, ending in endings.items()
-        if ending.status == "ok"
-    }
-    error = last.error and provenance.anonymous(f"{last_phase}: {last.error}", params)
-    results = [ending.result for ending in endings.values()]
-    accelerators = sorted(set(filter(None, (result.get("accelerator") for result in results))))
-    modules = (name for result in results for name in result.get("modules", ()))
-    return {
-        "method": method.name,
-        "params": provenance.anonymous_params(params),
-        "seed": assignment.seed,
-        "status": last.status,
-        "error": error and error[:_ERROR_CHARACTERS],
-        **costs,
-        "model_bytes": results[0].get("model_bytes"),
-        "models": results[0].get("models"),
-        "package": method.plugin.package,
-        "version": method.plugin.version,
-        "source_hash": method.source_hash,
-        "threads": limits.threads,
-        "processor": " + ".join([processor(), *accelerators]),
-        "libraries": library_versions(modules),
-        "log": provenance.anonymous("".join(ending.log for ending in endings.values()), params),
-    }
+    def _recorded(self, planned: Run, results: Results) -> Run:
+        params = self.setting.params
+        last_phase, last = list(results.items())[-1]
+        error = last.error and anonymous(f"{last_phase}: {last.error}", params)
+        measured = {phase: each.value.measurement for phase, each in results.items() if each.value}
+        costs = {
+            phase: replace(each.cost, peak_mb=results[phase].peak_mb)
+            for phase, each in measured.items()
+        }
+        accelerators = sorted({each.accelerator for each in measured.values() if each.accelerator})
+        fitted: FitReport | None = results["fit"].value
+        return replace(
+            planned,
+            status=last.status,
+            error=error and error[:_ERROR_CHARACTERS],
+            fit=costs.get("fit"),
+            predict=costs.get("predict"),
+            model_bytes=fitted.model_bytes if fitted else None,
+            models=fitted.models if fitted else None,
+            threads=self.limits.threads,
+            processor=" + ".join([processor(), *accelerators]),
+            libraries=library_versions(name for each in measured.values() for name in each.modules),
+            log=anonymous("".join(result.log for result in results.values()), params),
+        )

@@ -8,64 +8,76 @@ from uuid import uuid4
 
 import numpy as np
 
-from hbench.contract import Ranking
 from hbench.data.problem import Problem
-from hbench.discovery.catalog import Offer
-from hbench.metrics import RANKING_DEPTH, evaluate
-from hbench.models.answers import Answer
+from hbench.discovery.settings import Setting
+from hbench.metrics import evaluate
 from hbench.records import Outcome, Run
 from hbench.runs.provenance import anonymous_params
-from hbench.runs.runner import Assignment, Attempt
+from hbench.workers.machine import processor
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    method: Offer
-    params: dict[str, Any]
+    setting: Setting
     problem: Problem
     seed: int
 
-    @property
-    def assignment(self) -> Assignment:
-        return Assignment(self.method, self.params, self.seed, len(self.problem.benchmark.taxonomy))
+    def planned(self) -> Run:
+        """Its record so far, which a runner completes. It holds no labels, so it may travel."""
+        method = self.setting.method
+        return new_run(
+            self.problem,
+            method=method.name,
+            params=anonymous_params(self.setting.params),
+            seed=self.seed,
+            status="error",
+            package=method.plugin.package,
+            version=method.plugin.version,
+            source_hash=method.source_hash,
+            threads=1,
+            processor=processor(),
+            libraries={},
+        )
 
-    def outcome(self, attempt: Attempt) -> Outcome:
-        run, benchmark = new_run(self.problem, **attempt.fields), self.problem.benchmark
-        if attempt.answer is None:
+    def scored(self, outcome: Outcome) -> Outcome:
+        """What a runner gave, as a new run that is dated by this machine's clock."""
+        run = replace(outcome.run, uuid=str(uuid4()), created=_now())
+        benchmark = self.problem.benchmark
+        if outcome.predictions is None:
             return Outcome(run, None)
-        answer = in_split_order(attempt.answer, self.problem)
-        predictions = answer.nodes[:, :RANKING_DEPTH] if isinstance(answer, Ranking) else answer
+        predictions = self.in_split_order(outcome.predictions)
         metrics = evaluate(benchmark.taxonomy, benchmark.truth, predictions)
         return Outcome(replace(run, metrics=metrics), predictions)
 
+    def in_split_order(self, rows: np.ndarray) -> np.ndarray:
+        """A method is asked about the documents in a shuffled order."""
+        return rows[np.argsort(self.problem.shuffle)]
+
     def finished_in(self, history: Iterable[Run], installed: Mapping[str, str]) -> Run | None:
         """The first of a benchmark's runs that this one would only repeat."""
-        own = self.method.name, self.seed, self.method.source_hash, self.method.plugin.version
-        params = anonymous_params(self.params)
+        planned = self.planned()
+        own = planned.method, planned.seed, planned.source_hash, planned.version
         alike = (
             run
             for run in history
             if (run.method, run.seed, run.source_hash, run.version) == own
-            and (run.status, run.source, repr(run.params)) == ("ok", "local", repr(params))
+            and (run.status, run.source, repr(run.params)) == ("ok", "local", repr(planned.params))
             and run.libraries.items() <= installed.items()
         )
         return next(alike, None)
 
 
-def in_split_order(answer: Answer, problem: Problem) -> Answer:
-    order = np.argsort(problem.shuffle)
-    if isinstance(answer, Ranking):
-        return Ranking(answer.nodes[order], answer.scores[order])
-    return answer[order]
-
-
 def new_run(problem: Problem, **fields: Any) -> Run:
     return Run(
         uuid=str(uuid4()),
-        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        created=_now(),
         dataset=problem.name,
         split=problem.benchmark.split,
         classes=problem.benchmark.classes,
         fingerprint=problem.benchmark.fingerprint,
         **fields,
     )
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")

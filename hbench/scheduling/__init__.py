@@ -4,18 +4,17 @@ from collections.abc import Callable, Collection, Generator, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from hbench.records import Watcher
-from hbench.runs.runner import Attempt
+from hbench.records import Outcome, Watcher
 from hbench.runs.trials import Trial
 
 Watching = Callable[[Trial], AbstractContextManager[Watcher]]
 
 
 class Pool(Protocol):
-    def attempts(
+    def outcomes(
         self, trials: Sequence[Trial], deadline: float, watching: Watching
-    ) -> Generator[tuple[Trial, Attempt], None, None]:
-        """Each as it ends. At the deadline, on `time.monotonic`, the rest are called off."""
+    ) -> Generator[tuple[Trial, Outcome], None, None]:
+        """Each as it ends, unscored. At the deadline, on `time.monotonic`, the rest stop."""
 
     def installed(self, libraries: Collection[str]) -> dict[str, str]:
         """The versions that a run would now be made with."""

@@ -12,11 +12,12 @@ from uuid import uuid4
 
 from hbench.discovery.libraries import installed_versions
 from hbench.errors import Unfinished, UsageError, needs_extra
+from hbench.records import Outcome
 from hbench.runs.provenance import anonymous
-from hbench.runs.runner import INPUTS, Attempt
+from hbench.runs.runner import INPUT_FILES
 from hbench.runs.trials import Trial
 from hbench.scheduling import Watching, remote
-from hbench.workers.supervisor import Limits
+from hbench.workers.limits import Limits
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 0.2
@@ -69,9 +70,9 @@ class ClusterPool:
         first, *others = self._client.run(installed_versions, list(libraries)).values()
         return {k: v for k, v in first.items() if all(other.get(k) == v for other in others)}
 
-    def attempts(
+    def outcomes(
         self, trials: Sequence[Trial], deadline: float, watching: Watching
-    ) -> Generator[tuple[Trial, Attempt], None, None]:
+    ) -> Generator[tuple[Trial, Outcome], None, None]:
         pending = self._submitted(trials)
         try:
             while pending and time.monotonic() < deadline:
@@ -99,23 +100,22 @@ class ClusterPool:
             return file_sets[key]
 
         for order, trial in enumerate(trials):
-            data = file_set([trial.problem.folder / name for name in INPUTS.values()])
-            source = file_set([file]) if (file := trial.method.plugin.file) else None
-            work = remote.Work(trial.assignment, self._limits, batch)
+            data = file_set([trial.problem.folder / name for name in INPUT_FILES])
+            source = file_set([file]) if (file := trial.setting.method.plugin.file) else None
+            request = remote.Request(trial.setting, trial.planned(), self._limits, batch)
             future = self._client.submit(
-                remote.run, work, data, source, key=f"run-{batch}-{order}", priority=-order
+                remote.run, request, data, source, key=f"run-{batch}-{order}", priority=-order
             )
             pending[future] = trial
         return pending
 
-    def _result(self, future: Any, trial: Trial) -> Attempt:
+    def _result(self, future: Any, trial: Trial) -> Outcome:
         from distributed import KilledWorker
 
         try:
-            return Attempt(*future.result())
+            return future.result()
         except KilledWorker:
-            cause = "each worker that took this run was lost"
-            return remote.refusal(trial.assignment, self._limits, cause)
+            return remote.failure(trial.planned(), "each worker that took this run was lost")
 
     def _count_workers(self) -> None:
         if self._client.status != "running":

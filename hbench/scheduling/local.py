@@ -7,12 +7,13 @@ from dataclasses import replace
 from queue import SimpleQueue
 
 from hbench.discovery.libraries import installed_versions
-from hbench.runs.runner import Attempt, Stopped, attempt
+from hbench.records import Outcome
+from hbench.runs.runner import Runner, Stopped
 from hbench.runs.trials import Trial
 from hbench.scheduling import Watching
+from hbench.workers.limits import DEFAULT_MEMORY_SHARE, Limits
 from hbench.workers.machine import core_ids
 from hbench.workers.memory import available_mb
-from hbench.workers.supervisor import DEFAULT_MEMORY_SHARE, Limits
 
 
 class LocalPool:
@@ -36,9 +37,9 @@ class LocalPool:
     def installed(self, libraries: Collection[str]) -> dict[str, str]:
         return installed_versions(libraries)
 
-    def attempts(
+    def outcomes(
         self, trials: Sequence[Trial], deadline: float, watching: Watching
-    ) -> Generator[tuple[Trial, Attempt], None, None]:
+    ) -> Generator[tuple[Trial, Outcome], None, None]:
         free: SimpleQueue[Limits] = SimpleQueue()
         for slot in self._slots:
             free.put(slot)
@@ -47,13 +48,14 @@ class LocalPool:
         def stop() -> bool:
             return time.monotonic() > deadline
 
-        def run(trial: Trial) -> Attempt | None:
+        def run(trial: Trial) -> Outcome | None:
             if stop() or faults:
                 return None
             limits = free.get()
             try:
                 with watching(trial) as watch:
-                    return attempt(trial.assignment, trial.problem.folder, limits, watch, stop)
+                    runner = Runner(trial.setting, trial.seed, limits, watch, stop)
+                    return runner.outcome(trial.planned(), trial.problem.folder)
             except Stopped:
                 pass
             except OSError as fault:  # The runs under way may still finish, and be kept.

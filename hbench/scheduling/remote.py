@@ -5,14 +5,17 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-from hbench.discovery.catalog import Catalog, Offer
-from hbench.discovery.settings import one_setting
+from hbench.discovery.catalog import Catalog
+from hbench.discovery.offers import Offer
+from hbench.discovery.settings import Setting, one_setting
 from hbench.errors import UsageError
 from hbench.output import replacing
-from hbench.runs.runner import Assignment, Attempt, attempt, record
-from hbench.workers.supervisor import Ending, Limits
+from hbench.records import Outcome, Run
+from hbench.runs.provenance import anonymous
+from hbench.runs.runner import Runner
+from hbench.workers.limits import Limits
 
 _preparing = threading.Lock()
 
@@ -44,40 +47,43 @@ class FileSet:
 
 
 @dataclass(frozen=True)
-class Work:
-    assignment: Assignment
+class Request:
+    setting: Setting
+    planned: Run
     limits: Limits
     batch: str
     """The same for all the runs of one command."""
 
 
-def run(work: Work, data: FileSet, source: FileSet | None) -> tuple[Any, ...]:
+def run(request: Request, data: FileSet, source: FileSet | None) -> Outcome:
     from distributed import get_worker
 
-    worker, asked, limits = get_worker(), work.assignment, work.limits
+    worker, asked, limits = get_worker(), request.setting, request.limits
     task, scratch = worker.state.tasks[worker.get_current_task()], Path(worker.local_directory)
     try:
         with _preparing:
             name = str(source.unpacked(scratch) / min(source.contents)) if source else None
-            method = _own_method(work.batch, asked.method.name, name)
+            method = _own_method(request.batch, asked.method.name, name)
             folder = data.unpacked(scratch)
             slots = _slots(max(1, worker.state.nthreads // limits.threads))
         with slots:
-            own = one_setting(method, asked.params).method
-            if own.source_hash != asked.method.source_hash:
+            own = one_setting(method, asked.params)
+            if own.method.source_hash != asked.method.source_hash:
                 raise UsageError(
-                    f"its {own.name} is not the same code as yours. Install the same version "
+                    f"its {method.name} is not the same code as yours. Install the same version "
                     "there; of a .py plugin, only that one file travels."
                 )
-            here = replace(asked, method=own)
-            made = attempt(here, folder, limits, lambda *_: None, lambda: task.state == "cancelled")
-            return tuple(made)
+            runner = Runner(
+                own, request.planned.seed, limits, stop=lambda: task.state == "cancelled"
+            )
+            return runner.outcome(request.planned, folder)
     except (UsageError, OSError) as error:
-        return tuple(refusal(asked, limits, f"a worker cannot run this: {error}"))
+        cause = anonymous(f"a worker cannot run this: {error}", asked.params)
+        return failure(request.planned, cause)
 
 
-def refusal(assignment: Assignment, limits: Limits, cause: str) -> Attempt:
-    return Attempt(record(assignment, limits, {"cluster": Ending("error", cause)}), None)
+def failure(planned: Run, cause: str) -> Outcome:
+    return Outcome(replace(planned, status="error", error=f"cluster: {cause}"), None)
 
 
 @lru_cache(maxsize=64)

@@ -1,7 +1,7 @@
 """Starting workers, which wait for their jobs in a scratch folder."""
 
-import json
 import os
+import pickle
 import subprocess
 import sys
 import tempfile
@@ -15,7 +15,9 @@ from typing import IO, Any
 import psutil
 
 from hbench.folders import cache_folder
+from hbench.workers.limits import Limits
 from hbench.workers.process_tree import MARK_VARIABLE
+from hbench.workers.protocol import Job
 
 _PYTHON_MODULE = (sys.executable, "-P", "-u", "-m")
 _THREAD_VARIABLES = (
@@ -41,10 +43,10 @@ class Worker:
     def is_importing(self) -> bool:
         return not _size(self.events) and self.process.poll() is None
 
-    def begin(self, job: dict[str, Any]) -> None:
+    def begin(self, job: Job[Any]) -> None:
         assert self.process.stdin
-        with suppress(OSError), self.process.stdin as pipe:  # Its watcher reports its death.
-            pipe.write(json.dumps(job).encode())
+        with suppress(OSError), self.process.stdin as pipe:  # Its supervisor reports its death.
+            pipe.write(pickle.dumps(job))
 
     def stop(self) -> None:
         self.process.kill()
@@ -70,22 +72,17 @@ def workspace() -> Iterator[Path]:
 
 @contextmanager
 def idle_workers(
-    count: int,
-    modules: Sequence[str],
-    folder: Path,
-    threads: int,
-    cores: Sequence[int],
-    seconds: float,
+    count: int, modules: Sequence[str], folder: Path, limits: Limits
 ) -> Iterator[list[Worker]]:
-    """They import `modules` side by side, up to `threads` at once, and are then all idle.
+    """They import `modules` side by side, one to a thread of `limits`, and are then all idle.
 
-    The wait for that ends after `seconds`, which leaves one that hangs to its watcher.
+    The wait for that ends at the limit on imports, and leaves one that hangs to its supervisor.
     """
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + limits.import_seconds
     with ExitStack() as stack:
         workers: list[Worker] = []
         for number in range(count):
-            _wait_for_imports(workers, deadline, most=threads - 1)
+            _wait_for_imports(workers, deadline, most=limits.threads - 1)
             events, log = (
                 stack.enter_context((folder / f"{name}-{number}").open("w+b"))
                 for name in ("events", "log")
@@ -95,14 +92,14 @@ def idle_workers(
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
-                env=_environment(folder, threads),
+                env=_environment(folder, limits.threads),
                 start_new_session=True,
             )
             workers.append(Worker(stack.enter_context(process), folder, events, log))
             stack.callback(process.kill)
-            if cores:
+            if limits.cores:
                 with suppress(AttributeError, psutil.Error):
-                    psutil.Process(process.pid).cpu_affinity(list(cores))
+                    psutil.Process(process.pid).cpu_affinity(list(limits.cores))
         _wait_for_imports(workers, deadline, most=0)
         yield workers
 

@@ -12,7 +12,9 @@ from typing import Any
 
 import psutil
 
+from hbench.records import Cost
 from hbench.workers.memory import HighWater, resident_mb
+from hbench.workers.protocol import Channel
 
 _PROGRESS_INTERVAL = 0.05
 _running: list["Meter"] = []
@@ -26,6 +28,15 @@ class Expense:
     cpu_seconds: float
     extra_mb: float
     """The peak, above what the process held before."""
+    accelerator: str | None
+    modules: list[str]
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A phase's cost, and what it ran on."""
+
+    cost: Cost
     accelerator: str | None
     modules: list[str]
 
@@ -45,15 +56,15 @@ class Meter:
     Imports and numba's compiler get accounts of their own even in the middle of `fit`.
     """
 
-    def __init__(self, tell: Callable[..., None]) -> None:
-        self._tell, self._told = tell, 0.0
+    def __init__(self, channel: Channel) -> None:
+        self._channel, self._last_progress = channel, 0.0
         self._seconds: defaultdict[str, float] = defaultdict(float)
         self._cpu_seconds: defaultdict[str, float] = defaultdict(float)
         self._accounts = ["io"]
         self._since = time.perf_counter(), time.process_time()
         self._peak_mb = self._before_mb = self._kept_mb = 0.0
         self._charged: list[Expense] = []
-        self._hears_numba = False
+        self._listens_to_numba = False
         self._import = builtins.__import__
         builtins.__import__ = self._timed_import
 
@@ -72,13 +83,13 @@ class Meter:
         children_before = _children_cpu_seconds()
         self._high_water = HighWater()
         self._before_mb = self._high_water.before_mb
-        self._tell("measuring")
+        self._channel.send("measuring")
         _running.append(self)
         with self.charging("work"):
             yield
         _running.pop()
-        self._tell("measured")
         self._peak_mb = max(self._peak_mb, self._high_water.peak_mb())
+        self._channel.send("measured", self._peak_mb)
         self._cpu_seconds["work"] += _children_cpu_seconds() - children_before
 
     @contextmanager
@@ -113,22 +124,24 @@ class Meter:
         self._charged.append(expense)
 
     def progress(self, done: int, total: int) -> None:
-        if time.monotonic() - self._told > _PROGRESS_INTERVAL:
-            self._told = time.monotonic()
-            self._tell("progress", done=float(done), total=float(total))
+        if time.monotonic() - self._last_progress > _PROGRESS_INTERVAL:
+            self._last_progress = time.monotonic()
+            self._channel.send("progress", (float(done), float(total)))
 
-    def report(self) -> dict[str, Any]:
-        """The fields of a `Cost`, and what the phase ran on."""
+    def measurement(self) -> Measurement:
         self._settle()
-        apart = {f"{name}_seconds": self._seconds[name] for name in ("import", "compile", "io")}
-        work = {"seconds": self._seconds["work"], "cpu_seconds": self._cpu_seconds["work"]}
-        memory = {"peak_mb": self._peak_mb, "before_mb": self._before_mb}
+        cost = Cost(
+            seconds=self._seconds["work"],
+            cpu_seconds=self._cpu_seconds["work"],
+            peak_mb=self._peak_mb,
+            before_mb=self._before_mb,
+            import_seconds=self._seconds["import"],
+            compile_seconds=self._seconds["compile"],
+            io_seconds=self._seconds["io"],
+        )
         accelerators = [_accelerator(), *(each.accelerator for each in self._charged)]
-        return {
-            "cost": work | memory | apart,
-            "accelerator": next(filter(None, accelerators), None),
-            "modules": sorted(set(_modules()).union(*(each.modules for each in self._charged))),
-        }
+        modules = set(_modules()).union(*(each.modules for each in self._charged))
+        return Measurement(cost, next(filter(None, accelerators), None), sorted(modules))
 
     def _enter(self, account: str) -> None:
         if threading.current_thread() is threading.main_thread():
@@ -159,9 +172,9 @@ class Meter:
 
     def _listen_to_numba(self) -> None:
         events: Any = sys.modules.get("numba.core.event")
-        if self._hears_numba or not hasattr(events, "register"):
+        if self._listens_to_numba or not hasattr(events, "register"):
             return
-        self._hears_numba = True
+        self._listens_to_numba = True
         methods = {
             "on_start": lambda *_: self._enter("compile"),
             "on_end": lambda *_: self._leave(),

@@ -1,13 +1,14 @@
 """A fresh process that does one job: `python -m hbench.workers.worker EVENTS_FILE [MODULE...]`.
 
-It imports the modules, and reads its job from standard input. It reports by appending lines of JSON
-to the file, which leaves both output streams to the plugin.
+It imports the modules, and unpickles its job from standard input. It appends its events to the file
+as lines of JSON, which leaves both output streams to the plugin.
 """
 
 import faulthandler
 import gc
 import json
 import os
+import pickle
 import sys
 import time
 import traceback
@@ -15,7 +16,8 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+
+from hbench.workers.protocol import Channel, Event
 
 
 def main(events_file: Path, modules: list[str]) -> None:
@@ -25,18 +27,19 @@ def main(events_file: Path, modules: list[str]) -> None:
     worker = os.getpid()
     with events_file.open("ab", buffering=0) as events:
 
-        def tell(event: str, **details: Any) -> None:
+        def write(event: Event) -> None:
             if os.getpid() == worker:
-                events.write(json.dumps({"event": event, **details}).encode() + b"\n")
+                events.write(json.dumps(event, default=vars).encode() + b"\n")
 
         try:
-            head_start = _import(modules)
-            tell("ready")
-            job = json.load(sys.stdin) | {"import_seconds": head_start}
-            tell("done", **resolve_name(job["function"])(job, tell))
+            channel = Channel(write, _import(modules))
+            channel.send("ready")
+            job = pickle.load(sys.stdin.buffer)
+            channel.send("done", resolve_name(job.function)(job, channel))
         except BaseException as error:
             traceback.print_exc()
-            tell("failed", error=_summary(error), out_of_memory=isinstance(error, MemoryError))
+            status = "memory" if isinstance(error, MemoryError) else "error"
+            write(Event("failed", (status, _summary(error))))
 
 
 def _import(modules: list[str]) -> dict[str, float]:

@@ -1,0 +1,55 @@
+"""The two phases of a run: what a worker is sent, and what it answers."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hbench.discovery.plugins import Plugin
+from hbench.workers.meter import Measurement
+from hbench.workers.protocol import Job
+
+PHASES_MODULE = "hbench.runs.phases"
+
+
+@dataclass(frozen=True)
+class FitReport:
+    measurement: Measurement
+    nodes: int
+    model_bytes: int
+    models: int
+
+
+@dataclass(frozen=True)
+class PredictReport:
+    measurement: Measurement
+    ranked: bool
+    """False if the method gave one node for each document, which has no ranking metrics."""
+
+
+@dataclass(frozen=True)
+class FitJob(Job[FitReport]):
+    function = f"{PHASES_MODULE}:fit"
+    returns = FitReport
+
+    plugin: Plugin
+    method: str
+    seed: int
+    params: dict[str, Any]
+    text_options: dict[str, Any]
+    threads: int
+    task_file: Path
+    model_folder: Path
+
+
+@dataclass(frozen=True)
+class PredictJob(Job[PredictReport]):
+    function = f"{PHASES_MODULE}:predict"
+    returns = PredictReport
+
+    plugin: Plugin
+    method: str
+    seed: int
+    nodes: int
+    model_folder: Path
+    questions_file: Path
+    ranking_file: Path
