@@ -184,6 +184,10 @@ class Taxonomy:
         """The path as it is written: `A > B`."""
         return self.SEPARATOR.join(self.path(node))
 
+    def title_label(self, node: int) -> str:
+        """As `label`, for people to read."""
+        return self.SEPARATOR.join(self.title_path(node))
+
     def node(self, path: Sequence[str]) -> int:
         """The id at the end of a path of names; KeyError if there is none."""
         node = self.ROOT

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hbench.contract import Dataset
+from hbench.data import DEFAULT_DATASET as DEFAULT_DATASET
 from hbench.data import downloads, registry
 from hbench.data.cache import load_problem
 from hbench.data.problem import Problem
@@ -22,7 +23,6 @@ from hbench.views.progress import Reporter
 DatasetName = Any
 """A name, a path, a `Table`, a `Dataset`, a pandas or polars frame, or a dict of frames."""
 
-DEFAULT_DATASET = "icd10"
 SCORED_SPLITS = ("test", "validation")
 
 
