@@ -128,14 +128,19 @@ class Taxonomy:
     @cached_property
     def ancestors(self) -> csr_matrix:
         """Shape (nodes, nodes): ones at each node and all its ancestors, by every parent."""
-        from scipy.sparse import identity
+        from scipy.sparse import csr_matrix, identity
 
-        return self.with_ancestors(identity(len(self), bool, "csr")).astype(np.float32)
+        if not self.is_tree:
+            return self.with_ancestors(identity(len(self), bool, "csr")).astype(np.float32)
+        nodes, ends = self.paths[self.paths != self.ROOT], np.append(0, np.cumsum(self.depths))
+        return csr_matrix((np.ones(len(nodes), np.float32), nodes, ends), (len(self), len(self)))
 
     def with_ancestors(self, sets: csr_matrix) -> csr_matrix:
         """Rows of nodes, each with their ancestors added. A large graph's need not all be held."""
         reached = newest = sets.astype(bool)
-        while newest.nnz:
+        if self.is_tree:
+            reached = (reached @ self.ancestors).astype(bool)
+        while not self.is_tree and newest.nnz:
             newest = (newest @ self.parent_matrix) > reached
             reached = reached + newest
         reached.sort_indices()
