@@ -17,6 +17,9 @@ Progress = Callable[[int, int], None]
 Vectors: TypeAlias = "csr_matrix | np.ndarray"
 """A row for each document."""
 
+RANKED = 10
+"""How many places of a ranking are kept."""
+
 
 def no_progress(done: int, total: int) -> None:
     """Progress that nobody watches."""
@@ -41,6 +44,13 @@ class Documents:
         positions = np.atleast_1d(np.arange(len(self))[rows])
         texts = None if self.texts is None else [self.texts[row] for row in positions]
         return Documents(self.counts[positions], self.vocabulary, texts)
+
+    def joined(self, other: Documents) -> Documents:
+        """These and then the others, which have the same vocabulary."""
+        from scipy.sparse import vstack  # Slow to import.
+
+        texts = None if self.texts is None else [*self.texts, *(other.texts or [""] * len(other))]
+        return Documents(vstack([self.counts, other.counts], format="csr"), self.vocabulary, texts)
 
 
 @dataclass(frozen=True, eq=False)

@@ -44,12 +44,7 @@ def calibration_splits(dataset: Dataset) -> tuple[dict[str, Split], Split]:
         return {"train": kept, "validation": _not_empty(held, "validation")}, train
     labels = np.concatenate([train.labels, held.labels])
     if isinstance(train.documents, Documents) and isinstance(held.documents, Documents):
-        from scipy.sparse import vstack  # Slow to import, and needless on a cache hit.
-
-        first, second = train.documents, held.documents
-        texts = first.texts and second.texts and [*first.texts, *second.texts]
-        counts = vstack([first.counts, second.counts], format="csr")
-        whole = Split(Documents(counts, first.vocabulary, texts), labels)
+        whole = Split(train.documents.joined(held.documents), labels)
     else:
         whole = Split([*train.documents, *held.documents], labels)  # type: ignore[misc]
     return {"train": train, "validation": held}, whole
