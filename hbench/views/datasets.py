@@ -7,10 +7,11 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 from rich.tree import Tree
 
+from hbench.analysis.branches import under_each_node
 from hbench.records import Audit
 from hbench.views.plain import printable
-from hbench.views.sheets import Sheet
-from hbench.views.terminal import sheet_view, text_table
+from hbench.views.tables import ResultTable
+from hbench.views.terminal import table_view, text_table
 
 _BINS = (1, 2, 5, 10, 100, 1000)
 _BRANCHES_SHOWN = (8, 3)
@@ -38,7 +39,7 @@ def _audit_parts(audit: Audit) -> Iterator[RenderableType]:
             f"{low:,} or more" if high is None else f"{low}" + f" to {high - 1}" * (high > low + 1)
         )
         rows.append([span, f"{count:,}", "█" * int(np.ceil(_BAR * count / counts.max()))])
-    table = sheet_view(Sheet("", ["Training documents", "Classes", ""], rows, texts=(0, 2)))
+    table = table_view(ResultTable("", ["Training documents", "Classes", ""], rows, texts=(0, 2)))
     yield from ("", table, f"Median {np.median(sizes):g}, largest {sizes.max():,}.\n")
     for finding in audit.findings:
         yield Text(printable(finding), style="yellow")
@@ -48,8 +49,8 @@ def _audit_parts(audit: Audit) -> Iterator[RenderableType]:
 
 def _largest_branches(audit: Audit) -> Tree:
     tree = audit.taxonomy
-    nodes, levels = np.nonzero(tree.paths >= 0)
-    totals = np.bincount(tree.paths[nodes, levels], audit.training_sizes[nodes], len(tree))
+    [classes] = np.nonzero(audit.training_sizes)
+    totals = under_each_node(tree, classes, audit.training_sizes[classes])
 
     def grow(view: Tree, node: int, shown: tuple[int, ...]) -> Tree:
         children = sorted(tree.children(node), key=lambda child: -totals[child]) if shown else []
