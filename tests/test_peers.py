@@ -1,26 +1,70 @@
 import json
+import os
 import subprocess
 
+import numpy as np
 import pytest
 
 from support import ROOT, WIDE, absent, corpus, write_table
 
 PEERS = ["linear-svc", "hiclass", "omikuji", "napkinxc", "fasttext", "pecos"]
 PEERS += ["sklearn-knn", "topn-centroid"]
+DESCRIBED = """
+from dataclasses import replace
+import hbench
+
+def described():
+    train = [(f"seen{n} word{n}", [f"seen{n}"]) for n in range(4) for _ in range(3)]
+    test = [(f"told{n} word{n + 4}", [f"told{n}"]) for n in range(4)]
+    data = hbench.Dataset.from_texts(train=train, test=test)
+    told = {path[0]: f"{text} " * 200 for text, path in test}
+    return replace(data, descriptions=[told.get(name, "") for name in data.taxonomy.names])
+
+hbench_datasets = hbench.hookimpl(lambda: {"described": described})
+"""
+
+pytestmark = pytest.mark.slow
 
 
-@pytest.mark.slow
-def test_the_peers_learn_in_their_own_environment_and_write_to_the_same_board(project):
+@pytest.fixture
+def accuracies(project):
     command = ROOT / ".venv-peers/bin/hbench"
     if not command.exists():
         absent("the peers are not installed: run `make peers`")
+
+    def submit(dataset, *words):
+        words = [command, "submit", *words, "-d", dataset, "--threads", "1", "--json"]
+        result = subprocess.run(words, capture_output=True, env=os.environ | project.env)
+        assert result.returncode == 0, result.stderr
+        return {run["method"]: run["metrics"]["accuracy"] for run in json.loads(result.stdout)}
+
+    return submit
+
+
+def test_the_peers_learn_in_their_own_environment_and_write_to_the_same_board(project, accuracies):
     paths = [*WIDE[:8], ("z",), ("y", "x")]
     write_table(project.folder / "wide/train.csv", corpus(paths, 60, seed=0))
     write_table(project.folder / "wide/test.csv", corpus(paths, 5, seed=1))
-    result = subprocess.run(
-        [command, "submit", *PEERS, "-d", "wide", "--json"], capture_output=True
-    )
-    assert result.returncode == 0, result.stderr
-    assert min(run["metrics"]["accuracy"] for run in json.loads(result.stdout)) > 0.8
+    assert min(accuracies("wide", *PEERS).values()) > 0.8
     project.submit("majority", dataset="wide")
     assert {row["method"] for row in project.rows(dataset="wide")} == {*PEERS, "majority"}
+
+
+def test_the_peers_learn_from_class_descriptions_as_our_methods_do(project, accuracies):
+    project.install("described", DESCRIBED)
+    others = [peer for peer in PEERS if peer != "fasttext"]
+    found = accuracies("described", "svm", *others)
+    found |= accuracies("described", "fasttext", "-p", "epoch=500", "-p", "loss=softmax")
+    assert found == dict.fromkeys(["svm", *PEERS], 1)
+
+
+def test_vectors_that_are_already_weighted_keep_their_meaning(project, accuracies):
+    """Each class has its own term, whose weight is on either side of 1 / e."""
+    rng = np.random.default_rng(0)
+    (folder := project.folder / "weighted").mkdir()
+    (folder / "cat_hier.txt").write_text("".join(f"9 {n}\n" for n in range(1, 5)))
+    for split, least, most in (("train", 0.5, 0.9), ("test", 0.05, 0.3)):
+        lines = (f"{n} {n}:{rng.uniform(least, most):.3f}\n" for n in [1, 2, 3, 4] * 10)
+        (folder / f"{split}.txt").write_text("".join(lines))
+    peers = [peer for peer in PEERS if peer != "fasttext"]
+    assert accuracies("weighted", "svm", *peers) == dict.fromkeys(["svm", *peers], 1)

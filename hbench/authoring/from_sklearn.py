@@ -6,16 +6,18 @@ from typing import Any
 import numpy as np
 
 from hbench.contract import Documents, Ranking, Task
+from hbench.descriptions import with_descriptions
 
 _RANKED = 10
 _SCORES_PER_BATCH = 5_000_000
 
 
-def from_sklearn(estimator: Any, *, texts: bool | None = None) -> type:
+def from_sklearn(estimator: Any, *, texts: bool | None = None, descriptions: bool = True) -> type:
     """A classifier class to register: `{"nb": hbench.from_sklearn(ComplementNB())}`.
 
     A pipeline that holds a text vectoriser is given the texts, and anything else sublinear TF-IDF;
-    `texts` overrides that. The estimator's parameters become the method's.
+    `texts` overrides that. Each class's description is one more training document, unless
+    `descriptions` is false. The estimator's parameters become the method's.
     """
     from sklearn.base import clone  # Slow to import, and the caller has already done so.
 
@@ -25,6 +27,7 @@ def from_sklearn(estimator: Any, *, texts: bool | None = None) -> type:
 
     class Adapter(_Adapter):
         needs = {"texts"} if texts else set()
+        reads_descriptions = descriptions
 
         def __init__(self, **params: Any) -> None:
             # JSON has only lists, and scikit-learn wants a range as a tuple.
@@ -44,14 +47,16 @@ def from_sklearn(estimator: Any, *, texts: bool | None = None) -> type:
 class _Adapter:
     estimator: Any
     needs: set[str]
+    reads_descriptions: bool
 
     def fit(self, task: Task) -> None:
-        from sklearn.feature_extraction.text import TfidfTransformer
+        from hbench.authoring.tfidf import SublinearTfidf
 
+        task = with_descriptions(task) if self.reads_descriptions else task
         unset = [name for name, value in self.estimator.get_params().items() if value is None]
         self.estimator.set_params(**{n: task.seed for n in unset if n.endswith("random_state")})
         if not self.needs:
-            self.weighting = TfidfTransformer(sublinear_tf=True).fit(task.documents.counts)
+            self.weighting = SublinearTfidf().fit(task.documents.counts)
         # Some estimators insist on classes numbered from 0.
         self.classes, numbers = np.unique(task.labels, return_inverse=True)
         self.estimator.fit(self._features(task.documents), numbers)

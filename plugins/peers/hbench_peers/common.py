@@ -8,18 +8,20 @@ from typing import Any, Self
 import numpy as np
 
 import hbench
+from hbench.descriptions import with_descriptions
 
 RANKED = 10
 
 
 class Weighted:
-    """Sublinear TF-IDF in, and classes numbered from 0."""
+    """The documents and weighting that hbench's own methods get, and classes numbered from 0."""
 
     def prepare(self, task: hbench.Task) -> tuple[Any, np.ndarray]:
-        from sklearn.feature_extraction.text import TfidfTransformer
+        from hbench.authoring.tfidf import SublinearTfidf
 
+        task = with_descriptions(task)
         self.threads = task.threads
-        self.weighting = TfidfTransformer(sublinear_tf=True)
+        self.weighting = SublinearTfidf()
         self.classes, numbers = np.unique(task.labels, return_inverse=True)
         return self.weighting.fit_transform(task.documents.counts), numbers
 

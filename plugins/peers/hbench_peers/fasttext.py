@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 import hbench
+from hbench.descriptions import with_descriptions
 from hbench_peers.common import RANKED, Peer
 
 PREFIX = "__label__"
@@ -27,6 +28,7 @@ class FastText(Peer):
     def fit(self, task: hbench.Task) -> None:
         import fasttext
 
+        task = with_descriptions(task)
         self.classes, numbers = np.unique(task.labels, return_inverse=True)
         lines = _lines(task.documents)
         # It reads the file in order, and files are often sorted by label.

@@ -4,10 +4,11 @@ from typing import Literal
 import numpy as np
 
 import hbench
+from hbench_peers.common import Weighted
 
 
 @dataclass
-class HiClass:
+class HiClass(Weighted):
     """HiClass's local classifiers over sublinear TF-IDF.
 
     Its `lcn` and `lcl` ask for probabilities, so they need LogisticRegression.
@@ -20,13 +21,11 @@ class HiClass:
 
     def fit(self, task: hbench.Task) -> None:
         import hiclass
-        from sklearn.feature_extraction.text import TfidfTransformer
         from sklearn.linear_model import LogisticRegression
         from sklearn.svm import LinearSVC
 
-        self.weighting = TfidfTransformer(sublinear_tf=True)
-        vectors = self.weighting.fit_transform(task.documents.counts)
-        routes = task.taxonomy.paths[task.labels]
+        vectors, numbers = self.prepare(task)
+        routes = task.taxonomy.paths[self.classes[numbers]]
         learner = LinearSVC if self.learner == "LinearSVC" else LogisticRegression
         passed = np.unique(routes[routes >= 0])
         strategy, self.n_models = {

@@ -1,5 +1,3 @@
-import numpy as np
-
 import hbench
 
 
@@ -16,7 +14,7 @@ class LinearSvc:
 
         self.adapter = hbench.from_sklearn(LinearSVC(C=self.C))()
         self.adapter.fit(task)
-        self.n_models = len(np.unique(task.labels))
+        self.n_models = len(self.adapter.classes)
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
         answer: hbench.Ranking = self.adapter.predict(documents)

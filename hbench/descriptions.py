@@ -1,0 +1,24 @@
+"""Class descriptions as training documents, for peers too, which do not load the kernels."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import vstack
+
+from hbench.contract import Documents, Task
+
+
+def joined(first: Documents, second: Documents) -> Documents:
+    """Over one vocabulary."""
+    texts = None if first.texts is None else [*first.texts, *(second.texts or [""] * len(second))]
+    return Documents(vstack([first.counts, second.counts], format="csr"), first.vocabulary, texts)
+
+
+def with_descriptions(task: Task) -> Task:
+    """The task with each class's description as one more document."""
+    if not task.descriptions.counts.nnz:
+        return task
+    classes = np.union1d(task.labels, task.taxonomy.leaves)
+    described = classes[task.descriptions.counts.getnnz(axis=1)[classes] > 0]
+    documents = joined(task.documents, task.descriptions[described])
+    return replace(task, documents=documents, labels=np.concatenate([task.labels, described]))
