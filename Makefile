@@ -40,7 +40,7 @@ benchmark: peers build/shaped/.ready build/plain/.ready
 peers: .venv-peers/.ready
 
 extras: .venv/.dev
-	$(BIN)/pip install --quiet -e '.[neural,cluster,postgres]' $(TORCH)
+	$(BIN)/pip install --quiet -e '.[neural,cluster,postgres,ontologies]' $(TORCH)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "hbench needs Python 3.11 or later: make PYTHON=python3.12")'
