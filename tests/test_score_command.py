@@ -18,7 +18,7 @@ def score(project, lines, encoding="utf-8", ending="\n"):
     [
         ([line.replace("Women > Bags > ", "") for line in RIGHT], {}),
         ([f" {line.replace(' > ', '>')} " for line in RIGHT] + ["", ""], {"ending": "\r\n"}),
-        ([f'"{line}"' for line in RIGHT], {"encoding": "utf-16"}),
+        ([f'"{line}"' for line in RIGHT], {"encoding": "utf-8-sig"}),
     ],
 )
 def test_paths_and_unique_names_are_read_as_people_save_them(project, lines, options):

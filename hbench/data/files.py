@@ -1,43 +1,76 @@
 """Reading a user's file as text."""
 
 import gzip
-import os
+import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import IO
 
 from hbench.errors import UsageError
 
 STANDARD_INPUT = Path("-")
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1251", "cp1252")
-_SAMPLE_BYTES = 16 * 2**20
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_SAMPLE_LINES = 1000
 
 
-def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
-    """The file's lines, unpacked if its name ends in .gz, with every line ending as `\\n`."""
-    import chardet  # Cached data needs none of it.
+def read_lines(
+    path: Path, encoding: str | None = None, option: str = "--encoding"
+) -> Iterator[str]:
+    """The file's lines, unpacked if its name ends in .gz, with every line ending as `\\n`.
 
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    It is opened once, so it may be a pipe. `option` is how the user would give `encoding`.
+    """
     try:
-        if path == STANDARD_INPUT:
-            yield from os.fdopen(
-                sys.stdin.fileno(), encoding=encoding or "utf-8-sig", closefd=False
-            )
-            return
-        with opener(path, "rb") as file:
-            sample = b"" if encoding else file.read(_SAMPLE_BYTES)
-        found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
-        encoding = encoding or found["encoding"] or "utf-8"
-        with opener(path, "rt", encoding=encoding) as file:
-            yield from filter(None, [file.readline().removeprefix("\ufeff")])
-            yield from file
-    except (UnicodeError, LookupError) as error:
-        raise UsageError(f"{path} is not text in {encoding}: {error}. Pass --encoding.") from None
+        with _opened(path, encoding or "utf-8-sig") as file:
+            decoded = 0
+            for number, line in enumerate(file, start=1):
+                # UTF-16 without its mark is valid UTF-8, but for the nulls.
+                unusual = not line.isascii()
+                if (unusual and _UNDECODED.search(line)) or (number == 1 and "\0" in line):
+                    mend = _mend(chain([line], file), decoded, encoding, option)
+                    raise bad_line(
+                        path, number, f"this is not text in {encoding or 'UTF-8'}. {mend}"
+                    )
+                decoded += unusual
+                # Files that were joined with `cat` each bring their byte-order mark.
+                if line := line.removeprefix("\ufeff"):
+                    yield line
+    except LookupError:
+        raise UsageError(f"There is no text encoding {encoding!r}. Check {option}.") from None
+    except UnicodeError as error:
+        raise UsageError(f"{path} is not text in {encoding}: {error}. Check {option}.") from None
     except (OSError, EOFError, zlib.error) as error:
         raise UsageError(f"Cannot read {path}: {getattr(error, 'strerror', 0) or error}.") from None
 
 
 def bad_line(path: Path | str, line: int, cause: str) -> UsageError:
     return UsageError(f"{path}, line {line}: {cause}")
+
+
+def _opened(path: Path, encoding: str) -> IO[str]:
+    # Bad bytes are let through as surrogates, so that their line is known.
+    if path.suffix.lower() == ".gz":
+        return gzip.open(path, "rt", encoding=encoding, errors="surrogateescape")
+    piped = path == STANDARD_INPUT
+    source = sys.stdin.fileno() if piped else path
+    return open(source, encoding=encoding, errors="surrogateescape", closefd=not piped)
+
+
+def _mend(rest: Iterable[str], decoded: int, encoding: str | None, option: str) -> str:
+    """`decoded` counts the earlier lines that were beyond ASCII and in good order."""
+    import chardet  # Slow to import, and only for this message.
+
+    if encoding:
+        return f"Mend the line, or check {option}."
+    sample = [line for line in islice(rest, _SAMPLE_LINES) if not line.isascii() or "\0" in line]
+    bad = [line for line in sample if _UNDECODED.search(line) or "\0" in line]
+    # Any code page would accept such a file, and garble all its good lines.
+    if decoded + len(sample) - len(bad) >= len(bad):
+        return "Other lines are, so mend this one."
+    name = chardet.detect("".join(sample).encode(errors="surrogateescape"))["encoding"]
+    if not name or name.lower().startswith(("utf-8", "ascii")):
+        return f"Save the file as UTF-8, or name its encoding with {option}."
+    return f"Save the file as UTF-8 or, if it is in {name}, add {option} {name.lower()}"

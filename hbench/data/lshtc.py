@@ -39,15 +39,15 @@ def lshtc_files(folder: Path) -> dict[str, Path]:
     raise UsageError(f"{folder} needs its taxonomy: put cat_hier.txt in it or beside it.")
 
 
-def read_lshtc(files: dict[str, Path]) -> Dataset:
+def read_lshtc(files: dict[str, Path], encoding: str | None = None) -> Dataset:
     from scipy.sparse import csr_matrix  # Slow to import, and needless on a cache hit.
 
     taxonomy = read_chains(files["hierarchy"])
     nodes = {name: node for node, name in enumerate(taxonomy.names)}
     parts = {
-        role: _read_vectors(path, nodes)
+        role: _read_vectors(path, nodes, encoding)
         for role, path in files.items()
-        if role != "hierarchy" and not (role == "test" and _labels_are_hidden(path))
+        if role != "hierarchy" and not (role == "test" and _labels_are_hidden(path, encoding))
     }
     if "test" in files and not parts.keys() & {"test", "validation"}:
         raise UsageError(f"The labels in {files['test']} are all 0. Add validation.txt to score.")
@@ -71,13 +71,13 @@ def parse_documents(path: Path, lines: list[str], first: int) -> Documents:
     return _counted([_vectors([], rows)])[0]
 
 
-def _labels_are_hidden(path: Path) -> bool:
-    return all(line.split()[:1] in ([], [_HIDDEN_LABEL]) for line in read_lines(path))
+def _labels_are_hidden(path: Path, encoding: str | None) -> bool:
+    return all(line.split()[:1] in ([], [_HIDDEN_LABEL]) for line in read_lines(path, encoding))
 
 
-def _read_vectors(path: Path, nodes: dict[str, int]) -> _Vectors:
+def _read_vectors(path: Path, nodes: dict[str, int], encoding: str | None) -> _Vectors:
     labels, rows = [], []
-    for number, line in enumerate(read_lines(path), start=1):
+    for number, line in enumerate(read_lines(path, encoding), start=1):
         if line.isspace():
             continue
         label, terms, *_ = *line.split(maxsplit=1), ""

@@ -16,8 +16,10 @@ def wos_files(folder: Path) -> dict[str, Path]:
     return files if all(path.is_file() for path in files.values()) else {}
 
 
-def read_wos(files: dict[str, Path]) -> Dataset:
-    columns = {path: [line.strip() for line in read_lines(path)] for path in files.values()}
+def read_wos(files: dict[str, Path], encoding: str | None = None) -> Dataset:
+    columns = {
+        path: [line.strip() for line in read_lines(path, encoding)] for path in files.values()
+    }
     for path, lines in columns.items():
         while lines and not lines[-1]:
             lines.pop()

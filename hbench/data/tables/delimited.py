@@ -1,6 +1,7 @@
 """The rows of a CSV or TSV file."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,9 +10,12 @@ from pathlib import Path
 
 from hbench.data.files import bad_line
 from hbench.data.limits import MAX_CELL_CHARACTERS
+from hbench.data.tables.header import Reading
 
 DELIMITERS = ",;\t|"
 QUOTE_MEND = 'Put a cell that holds a quote or a delimiter in quotes, and write its quotes as "".'
+_DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_NO_DELIMITER = "\x1f"
 
 
 def cells_of(line: str, delimiter: str) -> list[str]:
@@ -21,10 +25,24 @@ def cells_of(line: str, delimiter: str) -> list[str]:
     return []
 
 
+def readings(lines: list[str]) -> list[Reading]:
+    """Each line under each delimiter, or under the one that Excel's `sep=;` line declares."""
+    declared = _DECLARATION.fullmatch(lines[0]) if lines else None
+    return [
+        Reading(place, delimiter, cells_of(line, delimiter))
+        for place, line in enumerate(lines)
+        if place or not declared
+        for delimiter in (declared[1] if declared else DELIMITERS)
+    ]
+
+
 def delimited_rows(
-    path: Path, lines: Iterator[str], delimiter: str, width: int, line: int
+    path: Path, lines: Iterator[str], header: Reading
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each row with the line that it starts on, counting from `line`."""
+    """Each row of the lines below the header, with the line that it starts on."""
+    width, line = len(header.cells), header.place + 2
+    # A header of one column does not say which delimiter the writer would have put in quotes.
+    delimiter = header.delimiter if header.delimiter and width > 1 else _NO_DELIMITER
     csv.field_size_limit(MAX_CELL_CHARACTERS)
     if delimiter == "\t":
         yield from _tabbed_rows(lines, width, line)

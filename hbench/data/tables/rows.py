@@ -1,6 +1,7 @@
 """Any table as a header and checked rows."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -8,104 +9,120 @@ from typing import Any
 
 from hbench.data.files import bad_line, read_lines
 from hbench.data.limits import MAX_CELL_CHARACTERS
-from hbench.data.tables import delimited, typed
+from hbench.data.tables import delimited, typed, workbook
+from hbench.data.tables.header import Reading, filled, find_header, has_content
 from hbench.data.tables.table import Table
-from hbench.data.tables.typed import Cell, as_cell
+from hbench.data.tables.typed import Cell, Rows, Unreadable, as_cell
 from hbench.errors import UsageError
 
-SUFFIXES = ("csv", "tsv", "xlsx", "parquet", "jsonl", "ndjson")
+LESSER_SUFFIXES = ("json", "ods", "xlsm", "xls")
+"""Often beside a table of another kind, as its source or its notes."""
+SUFFIXES = ("csv", "tsv", "xlsx", "parquet", "jsonl", "ndjson", *LESSER_SUFFIXES)
 _HEADER_WITHIN_ROWS = 30
+_JSON_OPENING = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 
 
 @dataclass(frozen=True)
 class TableRows:
     name: str
     header: list[str]
-    rows: Iterator[tuple[int, Sequence[Cell]]]
-    """Each with its line number, and as wide as the header. Blank ones are passed over."""
+    records: Iterator[tuple[int, Sequence[Cell], Sequence[Any]]]
+    """Each row's line, its cells as text, and its values as stored. It is as wide as the header."""
     delimiter: str | None
+
+    @property
+    def rows(self) -> Iterator[tuple[int, Sequence[Cell]]]:
+        return ((line, cells) for line, cells, _ in self.records)
+
+    def using(self, columns: Sequence[int]) -> Iterator[tuple[int, Sequence[Cell]]]:
+        """The rows, each checked to have values in these columns."""
+        for line, cells, _ in self.records:
+            self.check(line, cells, columns)
+            yield line, cells
+
+    def check(self, line: int, cells: Sequence[Cell], columns: Sequence[int]) -> None:
+        for column in columns:
+            if isinstance(cells[column], Unreadable):
+                cause = f"{self.header[column]!r} holds {cells[column]} in this row."
+                raise bad_line(self.name, line, f"{cause} Mend the cell, or remove the row.")
 
 
 def kind_of(path: Path) -> str:
     return path.name.lower().removesuffix(".gz").rpartition(".")[2]
 
 
-def open_table(source: Any, table: Table, is_header: Callable[[list[str]], bool]) -> TableRows:
-    """The header is the first row that `is_header`, or else the first of the widest."""
+def open_table(
+    source: Any,
+    table: Table,
+    is_header: Callable[[list[str]], bool],
+    *,
+    lines: Iterable[str] | None = None,
+    every_row: bool = False,
+) -> TableRows:
+    """`source` is a path or a frame; `lines` are a text file's, if they have been read already.
+
+    Blank rows and repeats of the header are passed over, unless `every_row` is wanted.
+    """
     name = str(source) if isinstance(source, Path) else "The frame"
-    rows = _typed_rows(source, table)
-    lines = read_lines(source, table.encoding) if rows is None else iter(())
-    head_rows = list(islice(rows or (), _HEADER_WITHIN_ROWS))
-    head_lines = list(islice(lines, _HEADER_WITHIN_ROWS))
-    options: list[tuple[int, str | None, list[str]]] = [
-        (place, None, [str(as_cell(value)) for value in row])
-        for place, (number, row) in enumerate(head_rows)
-        if place == 0 or head_rows[0][0]  # Only a workbook can have a title.
-    ]
-    options += [
-        (place, delimiter, cells)
-        for place, line in enumerate(head_lines)
-        for delimiter in delimited.DELIMITERS
-        if (cells := delimited.cells_of(line, delimiter))
-    ]
-    options = [option for option in options if _filled(option[2])]
-    if not options:
-        raise UsageError(f"{name} is empty.")
-    known = [option for option in options if is_header(option[2])]
-    firsts = [option for option in known if option[0] == known[0][0]] or _tabular(options)
-    place, delimiter, header = max(firsts, key=lambda option: _filled(option[2]))
-
-    body: Iterator[tuple[int, Sequence[Cell]]]
-    if delimiter:
-        rest = chain(head_lines[place + 1 :], lines)
-        body = delimited.delimited_rows(source, rest, delimiter, len(header), place + 2)
-    else:
-        values = chain(head_rows[place + 1 :], rows or ())
-        body = ((number, list(map(as_cell, row))) for number, row in values)
-    return TableRows(name, header, _checked(name, header, body), delimiter)
-
-
-def _typed_rows(source: Any, table: Table) -> typed.Rows | None:
     if not isinstance(source, Path):
-        return typed.frame_rows(source)
-    match kind_of(source):
-        case "xlsx" | "xlsm" | "xls" | "ods":
-            return typed.workbook_rows(source, table.sheet)
-        case "parquet":
-            return typed.parquet_rows(source)
-        case "jsonl" | "ndjson" | "json":
-            return typed.json_rows(source, table.encoding)
-    return None
+        rows = typed.frame_rows(source)
+    elif (kind := kind_of(source)) in workbook.SUFFIXES:
+        rows = workbook.workbook_rows(source, kind, table.sheet)
+    elif kind == "parquet":
+        rows = typed.parquet_rows(source)
+    else:
+        rest = read_lines(source, table.encoding) if lines is None else iter(lines)
+        head = list(islice(rest, _HEADER_WITHIN_ROWS))
+        # A pipe has no suffix to go by.
+        if kind not in ("jsonl", "ndjson", "json") and not _JSON_OPENING.match("".join(head)):
+            header = _header(name, delimited.readings(head), is_header)
+            rest = chain(head[header.place + 1 :], rest)
+            return _table(name, header, delimited.delimited_rows(source, rest, header), every_row)
+        rows = typed.json_rows(source, chain(head, rest), table.encoding)
+
+    first = list(islice(rows, _HEADER_WITHIN_ROWS))
+    readings = [
+        Reading(place, None, [str(as_cell(value)) for value in row])
+        for place, (_, row) in enumerate(first)
+        if place == 0 or first[0][0]  # Only a workbook can have a title.
+    ]
+    header = _header(name, readings, is_header)
+    return _table(name, header, chain(first[header.place + 1 :], rows), every_row)
 
 
-def _filled(cells: Sequence[Cell]) -> int:
-    return sum(map(_has_content, cells))
+def _header(name: str, readings: list[Reading], is_header: Callable[[list[str]], bool]) -> Reading:
+    if not (readings := [each for each in readings if filled(each.cells)]):
+        raise UsageError(f"{name} is empty.")
+    return find_header(readings, is_header)
 
 
-def _has_content(cell: Cell) -> bool:
-    return bool(cell.strip() if isinstance(cell, str) else cell)
-
-
-def _tabular(options: list[Any]) -> list[Any]:
-    """The readings of the first row that has several cells, which passes over a title."""
-    first = next((place for place, _, cells in options if _filled(cells) > 1), options[0][0])
-    return [option for option in options if option[0] == first]
+def _table(name: str, header: Reading, rows: Rows, every_row: bool) -> TableRows:
+    return TableRows(name, header.cells, _checked(name, header, rows, every_row), header.delimiter)
 
 
 def _checked(
-    name: str, header: list[str], rows: Iterator[tuple[int, Sequence[Cell]]]
-) -> Iterator[tuple[int, Sequence[Cell]]]:
-    width = len(header)
-    for line, cells in rows:
-        if cells == header or not any(map(_has_content, cells)):
+    name: str, header: Reading, rows: Rows, every_row: bool
+) -> Iterator[tuple[int, Sequence[Cell], Sequence[Any]]]:
+    width, named = len(header.cells), len(header.cells)
+    while not has_content(header.cells[named - 1]):
+        named -= 1
+    for line, values in rows:
+        cells = values if header.delimiter else list(map(as_cell, values))
+        blank = not any(map(has_content, cells))
+        # An empty line is a row only where it is how a row of one empty cell is written.
+        if (blank and len(cells) < 2 <= width) or (
+            not every_row and (blank or cells == header.cells)
+        ):
             continue
-        if len(cells) != width and (len(cells) < width or _filled(cells[width:])):
-            widths = f"this row has {len(cells)} cells and the header has {width}."
-            raise bad_line(name, line, f"{widths} {delimited.QUOTE_MEND}")
+        if len(cells) != width:
+            if (len(cells) < named and not blank) or filled(cells[width:]):
+                widths = f"this row has {len(cells)} cells and the header has {width}."
+                raise bad_line(name, line, f"{widths} {delimited.QUOTE_MEND}")
+            cells = values = [*cells, *[""] * width][:width]
         if max(map(len, cells)) > MAX_CELL_CHARACTERS:
             cause = f"a cell is past the limit of {MAX_CELL_CHARACTERS:,} characters."
             raise bad_line(name, line, cause)
-        yield line, cells[:width]
+        yield line, cells, values
 
 
 def joined_text(cells: Sequence[Cell], columns: Sequence[int]) -> str:

@@ -1,7 +1,10 @@
-"""The rows of formats whose cells have types: xlsx, Parquet, JSON Lines and data frames."""
+"""Typed values as text, and the rows of Parquet, JSON and data frames."""
 
 import json
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +13,29 @@ from hbench.errors import UsageError
 
 Cell = str | tuple[Any, ...]
 Rows = Iterator[tuple[int, Sequence[Any]]]
-"""Each with its number. The header comes first, or after a title."""
+"""Each with its number. The header comes first, or after a title; it is number 0 if it is keys."""
+_Records = Iterable[tuple[int, dict[str, Any]]]
+_BETWEEN_OBJECTS = re.compile(r"\s*,?\s*")
+
+
+class Unreadable(str):
+    """Stands for a cell without a value, such as `#N/A`. It is harmless in an unused column."""
 
 
 def as_cell(value: Any) -> Cell:
     """Text as the user saw it, or a tuple for a list."""
     if isinstance(value, str):
         return value
+    if isinstance(value, bytes):
+        try:
+            return value.decode()
+        except UnicodeDecodeError:
+            return Unreadable("bytes that are not UTF-8")
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, list | tuple):
-        return tuple(map(as_cell, value))
+        cells = tuple(map(as_cell, value))
+        return next((cell for cell in cells if isinstance(cell, Unreadable)), cells)
     if isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False, default=str)
     if value is None or str(value) in ("nan", "<NA>", "NaT"):
@@ -29,66 +44,83 @@ def as_cell(value: Any) -> Cell:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def workbook_rows(path: Path, sheet: str | None) -> Rows:
-    import python_calamine as calamine
-
-    try:
-        book = calamine.CalamineWorkbook.from_path(path)
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=True) for name in book.sheet_names
-        }
-    except (calamine.CalamineError, OSError) as error:
-        raise UsageError(f"Cannot read {path} as a workbook: {error}.") from None
-    filled = [name for name, found in sheets.items() if found.height]
-    if (len(filled) > 1 and not sheet) or (sheet and sheet not in filled):
-        raise UsageError(f"{path} has the sheets {', '.join(map(repr, filled))}. Pass --sheet.")
-    if not filled:
-        return
-    chosen = sheets[sheet or filled[0]]
-    rows = chosen.to_python(skip_empty_area=False)
-    # A category that is merged down over its rows is stored in the first one only.
-    for (top, column), (bottom, _) in chosen.merged_cell_ranges or ():
-        for row in rows[top + 1 : bottom + 1]:
-            row[column : column + 1] = rows[top][column : column + 1]
-    yield from enumerate(rows, start=1)
-
-
 def parquet_rows(path: Path) -> Rows:
     import pyarrow
     import pyarrow.parquet
 
+    def values(column: Any) -> list[Any]:
+        # Python has no type for some, such as nanoseconds.
+        with suppress(ValueError, OverflowError, pyarrow.ArrowException):
+            return column.to_pylist()
+        with suppress(ValueError, pyarrow.ArrowException):
+            return column.cast(pyarrow.string()).to_pylist()
+        return [Unreadable(f"a value of type {column.type}")] * len(column)
+
     try:
-        file = pyarrow.parquet.ParquetFile(path)
+        seekable = path if path.is_file() else pyarrow.BufferReader(path.read_bytes())
+        file = pyarrow.parquet.ParquetFile(seekable)
         yield 0, file.schema_arrow.names
-        columns = ([column.to_pylist() for column in batch] for batch in file.iter_batches(4096))
-        yield from enumerate((row for batch in columns for row in zip(*batch, strict=True)), 1)
+        batches = (map(values, batch.columns) for batch in file.iter_batches(4096))
+        yield from enumerate((row for batch in batches for row in zip(*batch, strict=True)), 1)
     except (pyarrow.ArrowException, OSError) as error:
         raise UsageError(f"Cannot read {path} as Parquet: {error}") from None
 
 
-def json_rows(path: Path, encoding: str | None) -> Rows:
-    """Two passes, since any line may bring a key of its own."""
-
-    def records() -> Iterator[tuple[int, dict[str, Any]]]:
-        for number, line in enumerate(read_lines(path, encoding), start=1):
-            if line.isspace():
-                continue
-            try:
-                record = json.loads(line)
-                if "\\ud" in line.lower():  # Half an escaped emoji is valid JSON, but not text.
-                    json.dumps(record, ensure_ascii=False).encode()
-            except (ValueError, RecursionError) as error:
-                cause = getattr(error, "msg", error)
-                raise bad_line(
-                    path, number, f"this is not a JSON object of text: {cause}."
-                ) from None
-            if not isinstance(record, dict):
-                raise bad_line(path, number, "JSON Lines needs one object on each line.")
-            yield number, record
-
-    header = list(dict.fromkeys(key for _, record in records() for key in record))
+def json_rows(path: Path, lines: Iterator[str], encoding: str | None) -> Rows:
+    """JSON Lines, or an array of objects. Any object may bring a key of its own."""
+    head = []
+    for line in lines:
+        head.append(line)
+        if not line.isspace():
+            break
+    is_array, lines = "".join(head).lstrip().startswith("["), chain(head, lines)
+    records: _Records = _array(path, "".join(lines)) if is_array else _lines(path, lines)
+    again: _Records
+    if is_array or not path.is_file():
+        records = again = list(records)
+    else:  # A second pass, so that memory does not grow with the file.
+        again = _lines(path, read_lines(path, encoding))
+    header = list(dict.fromkeys(key for _, record in records for key in record))
     yield 0, header
-    yield from ((number, list(map(record.get, header))) for number, record in records())
+    yield from ((number, list(map(record.get, header))) for number, record in again)
+
+
+def _lines(path: Path, lines: Iterable[str]) -> _Records:
+    for number, line in enumerate(lines, start=1):
+        if line.isspace():
+            continue
+        try:
+            yield number, _record(json.loads(line), line)
+        except (ValueError, RecursionError) as error:
+            raise _not_an_object(path, number, error) from None
+
+
+def _array(path: Path, text: str) -> _Records:
+    """An object at a time, to know the line of each."""
+    decoder, line, start, end = json.JSONDecoder(), 1, 0, text.index("[") + 1
+    while True:
+        previous, start = start, _BETWEEN_OBJECTS.match(text, end).end()  # type: ignore[union-attr]
+        line += text.count("\n", previous, start)
+        if text.startswith("]", start) and not text[start + 1 :].strip():
+            return
+        try:
+            value, end = decoder.raw_decode(text, start)
+            yield line, _record(value, text[start:end])
+        except (ValueError, RecursionError) as error:
+            raise _not_an_object(path, getattr(error, "lineno", line), error) from None
+
+
+def _record(value: Any, source: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise ValueError(f"it is {source.strip()[:40]}")
+    if "\\ud" in source.lower():  # Half an escaped emoji is valid JSON, but not text.
+        json.dumps(value, ensure_ascii=False).encode()
+    return value
+
+
+def _not_an_object(path: Path, line: int, error: Exception) -> UsageError:
+    cause = f"this is not a JSON object of text: {getattr(error, 'msg', error)}."
+    return bad_line(path, line, f"{cause} Give one object on each line, or one array of objects.")
 
 
 def frame_rows(frame: Any) -> Rows:
