@@ -2,14 +2,16 @@
 
 import gc
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from hbench.cli import (
     authoring,
     boards,
     bundles,
+    cache,
     datasets,
     models,
     publishing,
@@ -19,35 +21,66 @@ from hbench.cli import (
     submission,
     tuning,
 )
+from hbench.cli.exits import checked_writes, stopping_on_signals
 from hbench.errors import RunFailed, UsageError
 from hbench.views.plain import printable
 
+_JOBS: dict[str, dict[str, Any]] = {
+    "Run methods": {
+        "submit": submission.submit,
+        "tune": tuning.tune,
+        "scale": scaling.scale,
+        "score": scoring.score,
+    },
+    "Study the results": {
+        "board": boards.board,
+        "summary": boards.summary,
+        "show": runs.show,
+        "compare": runs.compare,
+        "plot": publishing.plot,
+        "report": publishing.report,
+    },
+    "Classify your own texts": {"train": models.train, "predict": models.predict},
+    "Write a plugin": {
+        "plugins": authoring.plugins,
+        "new": authoring.new,
+        "check": authoring.check,
+    },
+    "Share and remove runs": {
+        "export": bundles.export,
+        "import": bundles.import_bundle,
+        "remove": runs.remove,
+    },
+    "Manage data": {"datasets": datasets.app, "cache": cache.app},
+}
+
+
+class _ByJob(TyperGroup):
+    """Typer groups commands only with rich, which is slow to import."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for job, names in _JOBS.items():
+            with formatter.section(job):
+                formatter.write_dl(
+                    [(n.ljust(width), self.commands[n].get_short_help_str(200)) for n in names]
+                )
+
+
 app = typer.Typer(
+    cls=_ByJob,
     help="Compare hierarchical text classifiers on accuracy, time and memory.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(submission.submit)
-app.command()(boards.board)
-app.command()(boards.summary)
-app.command()(runs.show)
-app.command()(runs.compare)
-app.command()(publishing.plot)
-app.command()(publishing.report)
-app.command()(tuning.tune)
-app.command()(scoring.score)
-app.command()(scaling.scale)
-app.command()(models.train)
-app.command()(models.predict)
-app.command()(authoring.plugins)
-app.command()(authoring.new)
-app.command()(authoring.check)
-app.command()(bundles.export)
-app.command("import")(bundles.import_bundle)
-app.command()(runs.remove)
-app.add_typer(datasets.app, name="datasets")
+for commands in _JOBS.values():
+    for name, command in commands.items():
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
 
 
 def _show_version(asked: bool) -> None:
@@ -71,10 +104,9 @@ def _options(
 def main() -> None:
     # Imports and a large board make many objects and little garbage.
     gc.set_threshold(100_000)
-    # A name that the terminal's encoding lacks should not cost the whole table.
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        app(prog_name="hbench")
+        with stopping_on_signals(), checked_writes():
+            app(prog_name="hbench")
     except (UsageError, RunFailed) as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
