@@ -28,6 +28,8 @@ from .authoring.checks import CHECKS as CHECKS
 from .authoring.from_sklearn import from_sklearn as from_sklearn
 from .authoring.to_sklearn import Estimator as Estimator
 from .authoring.to_sklearn import scorer as scorer
+from .caches import cache_use as cache_use
+from .caches import clear_cache as clear_cache
 from .contract import Dataset as Dataset
 from .contract import Documents as Documents
 from .contract import Ranking as Ranking
