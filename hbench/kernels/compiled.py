@@ -3,6 +3,7 @@
 numba notices an edit only in a kernel's own file, so a kernel never calls one in another file.
 """
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -12,6 +13,7 @@ import numba
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from hbench.compiled_cache import numba_environment, numba_folder
 from hbench.contract import Progress, Vectors, no_progress
 
 T = TypeVar("T")
@@ -20,13 +22,17 @@ Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 CSR = "Tuple((u4[::1], u4[::1], f4[::1]))"
 _CHUNKS = 32
+_CACHED = numba_folder() is not None
+
+os.environ.update(numba_environment())
+numba.config.reload_config()
 
 
 def kernel(arguments: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Compile at import, so that no run's clock or memory peak includes the compiler."""
     return numba.njit(
         f"({arguments},)",
-        cache=True,
+        cache=_CACHED,
         nogil=True,
         error_model="numpy",
         fastmath={"reassoc", "contract", "nsz"},
