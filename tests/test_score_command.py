@@ -47,3 +47,18 @@ def test_an_exported_split_is_in_scoring_order(project):
     table = project.run("score", "answers.txt", "-d", "shop/train.csv").out
     assert ["accuracy", "1.0000"] in [line.split() for line in table.splitlines()]
     assert "exists" in project.refusal("datasets", "export", "shop", "-o", "out")
+
+
+@pytest.mark.parametrize("names", [("TV/Audio", "Toys"), ("a>b, c > d", "[e] > f")])
+def test_the_labels_that_export_wrote_are_all_right(project, names):
+    for split in ("train", "test"):
+        with (project.folder / f"shop/{split}.csv").open("w", newline="") as file:
+            rows = [(f"{split} {name}", *name.split(" > ")) for name in names]
+            csv.writer(file).writerows([("text", "l1", "l2")[: len(rows[0])], *rows])
+    project.run("datasets", "export", "shop", "-o", "out")
+    with (project.folder / "out/test.csv").open() as file:
+        labels = [row["path"] for row in csv.DictReader(file)]
+    assert score(project, labels)["accuracy"] == 1
+    with (project.folder / "column.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([label] for label in labels)
+    assert hbench.score("column.csv", "shop/")["accuracy"] == 1

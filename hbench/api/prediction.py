@@ -8,11 +8,12 @@ from itertools import chain, islice
 from pathlib import Path
 
 from hbench.api.sources import DatasetName, as_table
+from hbench.data.files import STANDARD_INPUT
 from hbench.errors import UsageError
 from hbench.models.inputs import open_input
 from hbench.models.model import Model
-from hbench.output import replacing
-from hbench.views.predictions import FORMATS, write_predictions
+from hbench.output import checked_output, replacing
+from hbench.views.predictions import FORMATS, is_predictions, write_predictions
 
 _MAX_TOP = 10
 
@@ -30,16 +31,20 @@ def predict(
 
     Without `output`, CSV goes to standard output. Returns the number of rows.
     """
-    table, target = as_table(documents), Path(output).expanduser() if output else None
+    table, inputs = as_table(documents), [Path(model).expanduser()]
     if isinstance(table.source, str | os.PathLike):
         table = replace(table, source=Path(table.source).expanduser())
+        inputs.append(Path("/dev/stdin") if table.source == STANDARD_INPUT else table.source)
+    target = (
+        checked_output(output, "a file of predictions", is_predictions, inputs) if output else None
+    )
     kind = (target.suffix[1:].lower() if target else "") or "csv"
     if kind not in FORMATS:
         raise UsageError(f"hbench writes {', '.join(FORMATS)}, not {kind}. Rename {target}.")
     if top > _MAX_TOP:
         raise UsageError(f"--top can be at most {_MAX_TOP}.")
     loaded = Model(model, trust=trust)
-    header, batches = open_input(table, loaded.manifest)
+    header, batches = open_input(table, loaded.manifest, typed=kind == "jsonl")
     rows = (
         row
         for cells, texts in batches
@@ -49,4 +54,4 @@ def predict(
     )
     first = list(islice(rows, 1))  # Most mistakes show here, before anything is written.
     with replacing(target) if target else nullcontext(sys.stdout) as file:
-        return write_predictions(file, kind, header, top, chain(first, rows))
+        return write_predictions(file, kind, header, loaded.taxonomy, top, chain(first, rows))

@@ -1,10 +1,11 @@
 """Scoring another program's predictions."""
 
 import os
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
-from hbench.api.sources import DEFAULT_DATASET, DatasetName, find_problem
+from hbench.api.sources import DEFAULT_DATASET, DatasetName, as_table, bare_names, find_problem
 from hbench.data.predictions import read_predictions
 from hbench.errors import UsageError
 from hbench.metrics import Metrics, evaluate
@@ -22,15 +23,21 @@ def score(
     split: str = "test",
     record: str | None = None,
     db: Location = None,
+    predictions_encoding: str | None = None,
 ) -> Metrics:
     """Every metric for a file with a line for each of the split's documents, in their order.
 
     A line holds a path (`A > B`) or a name that only one node has. `record` puts the result on the
     board under that name, marked as imported and without costs.
     """
+    table = as_table(dataset)
+    # A data set that is given by its name needs no encoding, so that one is the predictions'.
+    if table.encoding and bare_names([table]) and not Path(table.source).exists():
+        predictions_encoding = predictions_encoding or table.encoding
+        dataset = replace(table, encoding=None)
     problem = find_problem(dataset, split)
     benchmark = problem.benchmark
-    predicted = read_predictions(Path(predictions).expanduser(), benchmark)
+    predicted = read_predictions(Path(predictions).expanduser(), benchmark, predictions_encoding)
     metrics = evaluate(benchmark.taxonomy, benchmark.truth, predicted)
     if record is not None:
         if not record.strip():

@@ -20,6 +20,9 @@ def score(
     record: Annotated[
         str | None, typer.Option(metavar="NAME", help="Put it on the board under this name.")
     ] = None,
+    predictions_encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Of the predictions, if they are not UTF-8.")
+    ] = None,
     db: options.DatabaseOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
@@ -28,7 +31,14 @@ def score(
 
     from hbench.views.terminal import metrics_table
 
-    metrics = hbench.score(predictions, read(dataset), split=split.value, record=record, db=db)
+    metrics = hbench.score(
+        predictions,
+        read(dataset),
+        split=split.value,
+        record=record,
+        db=db,
+        predictions_encoding=predictions_encoding,
+    )
     if as_json:
         print(json.dumps({"metrics": metrics}, indent=2))
     else:

@@ -21,8 +21,11 @@ class Batch(NamedTuple):
     documents: list[str] | Documents
 
 
-def open_input(table: Table, manifest: Manifest) -> tuple[list[str], Iterator[Batch]]:
-    """The header and the rows of a table, or of a .txt file with a document on each line."""
+def open_input(table: Table, manifest: Manifest, typed: bool) -> tuple[list[str], Iterator[Batch]]:
+    """The header and every row of a table, or of a .txt file with a document on each line.
+
+    The rows hold text or, if `typed`, the values as they were stored.
+    """
     source = table.source
     if isinstance(source, Path) and (source == STANDARD_INPUT or kind_of(source) == "txt"):
         lines = (line.removesuffix("\n") for line in read_lines(source, table.encoding))
@@ -37,11 +40,13 @@ def open_input(table: Table, manifest: Manifest) -> tuple[list[str], Iterator[Ba
 
     # Guessing other columns than training had could quietly leave out half of each document.
     wanted = table.text or manifest.text_columns
-    opened = open_table(source, table, lambda cells: bool(text_columns(cells, wanted)))
-    columns = text_columns(opened.header, wanted)
-    if not columns and not table.text and len(wanted) < 2:
-        columns = text_columns(opened.header, ())
-    if not columns:
+
+    def columns_of(header: list[str]) -> list[int]:
+        found = text_columns(header, wanted)
+        return found if found or table.text or len(wanted) > 1 else text_columns(header, ())
+
+    opened = open_table(source, table, lambda cells: bool(columns_of(cells)), every_row=True)
+    if not (columns := columns_of(opened.header)):
         has, lacks = (
             ", ".join(repr(name[:40]) for name in names) for names in (opened.header, wanted)
         )
@@ -49,7 +54,13 @@ def open_input(table: Table, manifest: Manifest) -> tuple[list[str], Iterator[Ba
             f"{opened.name} has the columns {has}, and the model reads {lacks or 'text'}. "
             "Pass --text COLUMN, or give a .txt file with a document on each line."
         )
-    return opened.header, _batches((cells, joined_text(cells, columns)) for _, cells in opened.rows)
+
+    def rows() -> Iterator[tuple[Sequence[Any], str]]:
+        for line, cells, values in opened.records:
+            opened.check(line, cells, columns)
+            yield values if typed else cells, joined_text(cells, columns)
+
+    return opened.header, _batches(rows())
 
 
 def _batches(rows: Iterable[tuple[Sequence[Any], str]]) -> Iterator[Batch]:

@@ -2,7 +2,11 @@
 
 import csv
 import json
+import math
+import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import IO, Any
 
 from hbench.taxonomy import Taxonomy
@@ -12,23 +16,30 @@ FORMATS = ("csv", "tsv", "jsonl")
 
 Guesses = Sequence[tuple[Sequence[str], float | None]]
 
+_COLUMNS, _TITLE_COLUMNS = ("path", "confidence"), ("node_id", "node_title")
+_ADDED = re.compile(rf"(?:predicted_)*({'|'.join(_COLUMNS + _TITLE_COLUMNS)})(?:_\d+)?")
+_LONGEST_LINE = 2**25
+
 
 def write_predictions(
     output: IO[str],
     kind: str,
     header: list[str],
+    taxonomy: Taxonomy,
     top: int,
     rows: Iterable[tuple[Sequence[Any], Guesses]],
 ) -> int:
     """Returns the number of rows."""
+    titled = taxonomy.has_titles
     added = [
         name + f"_{place}" * (place > 1)
         for place in range(1, top + 1)
-        for name in ("path", "confidence")
+        for name in _COLUMNS + _TITLE_COLUMNS * titled
     ]
     while {name.strip().casefold() for name in header} & set(added):
         added = [f"predicted_{name}" for name in added]
     names, count = header + added, 0
+    keys = _distinct(names)
     table = csv.writer(output, delimiter="\t" if kind == "tsv" else ",", lineterminator="\n")
     on_screen = output.isatty()
 
@@ -42,12 +53,52 @@ def write_predictions(
         values = list(cells)
         for path, confidence in guesses:
             values += [Taxonomy.SEPARATOR.join(path), confidence and round(confidence, 4)]
+            if titled:
+                values += [path[-1], taxonomy.titles[taxonomy.node(path)]] if path else ["", ""]
         values += [None] * (len(names) - len(values))
         if kind == "jsonl":
-            output.write(
-                json.dumps(dict(zip(names, values, strict=True)), ensure_ascii=False) + "\n"
-            )
+            record = dict(zip(keys, map(_for_json, values), strict=True))
+            output.write(json.dumps(record, ensure_ascii=False) + "\n")
         else:
             table.writerow(map(cell, values))
         count += 1
     return count
+
+
+def is_predictions(path: Path) -> bool:
+    """Whether the file's last columns are those that `write_predictions` adds."""
+    with suppress(OSError, ValueError, csv.Error), path.open(encoding="utf-8") as file:
+        first = file.readline(_LONGEST_LINE)
+        if path.suffix.lower() == ".jsonl":
+            names = list(record) if isinstance(record := json.loads(first), dict) else []
+        else:
+            file.seek(0)
+            names = next(csv.reader(file, delimiter="\t" if path.suffix.lower() == ".tsv" else ","))
+        last = tuple(found and found[1] for found in map(_ADDED.fullmatch, names[-4:]))
+        return last[-2:] == _COLUMNS or last == _COLUMNS + _TITLE_COLUMNS
+    return False
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """An object would keep only one of two columns with one name."""
+    keys: dict[str, None] = {}
+    for name in names:
+        while name in keys:
+            name += "_"
+        keys[name] = None
+    return list(keys)
+
+
+def _for_json(value: Any) -> Any:
+    if value is None or isinstance(value, str | int):
+        return value
+    if hasattr(value, "tolist"):
+        return _for_json(value.tolist())
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, list | tuple):
+        return list(map(_for_json, value))
+    if isinstance(value, dict):
+        return {str(key): _for_json(each) for key, each in value.items()}
+    text = value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+    return None if text in ("<NA>", "NaT") else text

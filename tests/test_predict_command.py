@@ -1,0 +1,126 @@
+"""predict's input and output."""
+
+import csv
+import io
+import json
+import os
+import shutil
+import subprocess
+
+import openpyxl
+import pandas as pd
+import pytest
+
+import hbench
+from support import ROOT
+
+MODEL = ROOT / "tests/fixtures/format-1/svm.hb"
+TOY, HAT = "toys0 toys1", "menhats0 menhats1"
+
+
+def predicted(folder, content, name="in.csv"):
+    if content is not None:
+        (folder / name).write_text(content)
+    hbench.predict(MODEL, folder / name, folder / "out.jsonl")
+    return list(map(json.loads, (folder / "out.jsonl").read_text().splitlines()))
+
+
+def test_a_value_named_text_does_not_become_the_header(tmp_path):
+    rows = predicted(tmp_path, f"id,message,type\n1,{TOY},sms\n2,{HAT},text\n3,{TOY},mail\n")
+    assert [(row["id"], row["path"]) for row in rows] == [
+        ("1", "Toys"),
+        ("2", "Men > Hats"),
+        ("3", "Toys"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,remark,type\n1,a,sms\n2,b,text\n3,c,mail\n",
+        ",remark,type\n0,a,text\n1,b,mail\n",
+        "id;remark\n1;a, b, text\n",
+        'id,remark\n1,"a\ntext\nb"\n',
+        "remark\n\ntext\na\n",
+    ],
+)
+def test_without_a_known_column_the_real_header_is_shown(tmp_path, content):
+    with pytest.raises(hbench.UsageError, match=r"has the columns .*'remark'.* Pass --text"):
+        predicted(tmp_path, content)
+
+
+def test_a_title_above_the_header_is_passed_over(tmp_path):
+    rows = predicted(tmp_path, f"New stock,,\nMade:,today,\n\nid,text,type\n1,{TOY},a\n")
+    assert [row["path"] for row in rows] == ["Toys"]
+
+
+@pytest.mark.parametrize("header", ["text", "message"])
+def test_one_column_gives_a_row_for_each_row(tmp_path, header):
+    texts = [TOY, "", "text", "", "a, b; c", "two\nlines", HAT]
+    rows = predicted(tmp_path, f'{header}\n{TOY}\n\ntext\n""\na, b; c\n"two\nlines"\n{HAT}\n')
+    assert [row[header] for row in rows] == texts
+    assert (rows[0]["path"], rows[-1]["path"]) == ("Toys", "Men > Hats")
+
+
+def test_empty_rows_keep_their_places_in_every_format(tmp_path):
+    frame = pd.DataFrame({"text": [TOY, None, "text", HAT], "note": ["a", None, "note", "b"]})
+    frame.to_csv(tmp_path / "in.csv", index=False)
+    frame.to_excel(tmp_path / "in.xlsx", index=False)
+    frame.to_parquet(tmp_path / "in.parquet")
+    frame.to_json(tmp_path / "in.json", orient="records")
+    for name in ("in.csv", "in.xlsx", "in.parquet", "in.json"):
+        assert [row["note"] or "" for row in predicted(tmp_path, None, name)] == [
+            "a",
+            "",
+            "note",
+            "b",
+        ]
+
+
+def test_json_values_keep_their_types(tmp_path):
+    record = {"id": 1, "text": TOY, "x": None, "y": 2.0, "z": [1, {"a": False}], "big": 2**70}
+    [row] = predicted(tmp_path, json.dumps(record), "in.jsonl")
+    assert json.dumps({key: row[key] for key in record}) == json.dumps(record)
+    frame = pd.DataFrame({"text": [TOY], "n": [3], "gap": [float("nan")], "day": [pd.NaT]})
+    hbench.predict(MODEL, frame, tmp_path / "out.jsonl")
+    assert '"n": 3, "gap": null, "day": null' in (tmp_path / "out.jsonl").read_text()
+
+
+def test_columns_of_one_name_are_all_kept(tmp_path):
+    [row] = predicted(tmp_path, f"text,note,note\n{TOY},a,b\n")
+    assert list(row.values())[:3] == [TOY, "a", "b"]
+
+
+def test_an_error_in_a_text_is_refused_and_one_beside_it_is_kept(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(("text", "price"))
+    book.active.append((TOY, "#N/A"))
+    book.save(tmp_path / "in.xlsx")
+    assert predicted(tmp_path, None, "in.xlsx")[0]["price"] == "#N/A"
+    book.active.append(("#REF!", 1))
+    book.save(tmp_path / "in.xlsx")
+    with pytest.raises(hbench.UsageError, match="line 3: 'text' holds #REF!"):
+        predicted(tmp_path, None, "in.xlsx")
+
+
+@pytest.mark.parametrize("content", [f"id,text\n1,{TOY}\n", json.dumps({"id": 1, "text": TOY})])
+def test_a_table_can_come_through_a_pipe(project, content):
+    process = project.start("predict", MODEL, "/dev/stdin", stdin=subprocess.PIPE)
+    [row] = csv.DictReader(io.StringIO(process.communicate(content)[0]))
+    assert (row["id"], row["path"]) == ("1", "Toys")
+
+
+def test_the_output_replaces_nothing_but_earlier_predictions(project):
+    shutil.copy(MODEL, "model")
+    shutil.copy(ROOT / "leaderboard.db", "board")
+    os.link("shop/test.csv", "same.csv")
+    for name in ("shop/train.csv", "shop/test.csv", "same.csv", "model", "board"):
+        before = (project.folder / name).read_bytes()
+        with pytest.raises(hbench.UsageError, match="Name another file"):
+            hbench.predict("model", "shop/test.csv", name)
+        assert (project.folder / name).read_bytes() == before
+    for name in ("out.csv", "out.tsv", "out.jsonl"):
+        hbench.predict("model", "shop/test.csv", name, top=2)
+        assert hbench.predict("model", "shop/train.csv", name) == 40
+        with pytest.raises(hbench.UsageError, match="also an input"):
+            hbench.predict("model", name, name)
