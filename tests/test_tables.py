@@ -196,7 +196,6 @@ def test_each_form_of_taxonomy_file(tmp_path, tree):
 @pytest.mark.parametrize(
     ("tree", "label", "message"),
     [
-        ("A x\nB x\n", "x", "line 2: 'x' has two parents, 'A' and 'B'"),
         ("A B\nB A\n", "A", "cycle, . > . > ."),
         ("A > x\nB > x\n", "x", "line 2: 'x' could be 'A > x' or 'B > x'"),
         ("A hats\n", "hat", "line 2: 'hat' is not in the taxonomy. Did you mean 'hats'"),

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from contextlib import nullcontext
+from contextlib import nullcontext, redirect_stdout
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -43,15 +43,18 @@ def predict(
         raise UsageError(f"hbench writes {', '.join(FORMATS)}, not {kind}. Rename {target}.")
     if top > _MAX_TOP:
         raise UsageError(f"--top can be at most {_MAX_TOP}.")
-    loaded = Model(model, trust=trust)
-    header, batches = open_input(table, loaded.manifest, typed=kind == "jsonl")
-    rows = (
-        row
-        for cells, texts in batches
-        for row in zip(
-            cells, loaded.predict(texts, top=top, min_confidence=min_confidence), strict=True
+    stdout = sys.stdout
+    # What a plugin prints must not land among the rows.
+    with nullcontext() if target else redirect_stdout(sys.stderr):
+        loaded = Model(model, trust=trust)
+        header, batches = open_input(table, loaded.manifest, typed=kind == "jsonl")
+        rows = (
+            row
+            for cells, texts in batches
+            for row in zip(
+                cells, loaded.predict(texts, top=top, min_confidence=min_confidence), strict=True
+            )
         )
-    )
-    first = list(islice(rows, 1))  # Most mistakes show here, before anything is written.
-    with replacing(target) if target else nullcontext(sys.stdout) as file:
-        return write_predictions(file, kind, header, loaded.taxonomy, top, chain(first, rows))
+        first = list(islice(rows, 1))  # Most mistakes show here, before anything is written.
+        with replacing(target) if target else nullcontext(stdout) as file:
+            return write_predictions(file, kind, header, loaded.taxonomy, top, chain(first, rows))

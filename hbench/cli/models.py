@@ -7,22 +7,23 @@ import typer
 import hbench
 from hbench.cli import options
 from hbench.cli.tables import Reader, reads_tables
+from hbench.data import DEFAULT_DATASET
 from hbench.views.plain import printable
 
 
 @reads_tables()
+@options.takes_resources(*options.LIMITS)
 def train(
     read: Reader,
     method: options.MethodArgument,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL", help="The file to write.")
     ],
-    dataset: options.DatasetOption = "icd10",
+    dataset: options.DatasetOption = DEFAULT_DATASET,
     param: options.ParamOption = None,
     seed: options.SeedOption = 0,
-    threads: options.ThreadsOption = None,
-    timeout: options.TimeoutOption = None,
-    memory: options.MemoryOption = None,
+    *,
+    resources: options.Resources,
 ) -> None:
     """Train a method and save it as a model file."""
     trained = hbench.train(
@@ -31,9 +32,7 @@ def train(
         dataset=read(dataset),
         params=options.assignments("--param", param, options.one_value),
         seed=seed,
-        threads=threads,
-        timeout=timeout,
-        memory=memory,
+        **resources,
     )
     print(printable(f"Saved {trained.path}, trained on {trained.documents:,} documents."))
     accuracy = trained.metrics["accuracy"]

@@ -7,6 +7,7 @@ import typer
 import hbench
 from hbench.cli import options
 from hbench.cli.tables import Reader, reads_tables
+from hbench.data import DEFAULT_DATASET
 
 
 @reads_tables()
@@ -15,7 +16,7 @@ def score(
     predictions: Annotated[
         Path, typer.Argument(help="A line for each document: a path (A > B) or a unique name.")
     ],
-    dataset: options.DatasetOption = "icd10",
+    dataset: options.DatasetOption = DEFAULT_DATASET,
     split: options.SplitOption = options.Split.test,
     record: Annotated[
         str | None, typer.Option(metavar="NAME", help="Put it on the board under this name.")

@@ -21,7 +21,9 @@ class Batch(NamedTuple):
     documents: list[str] | Documents
 
 
-def open_input(table: Table, manifest: Manifest, typed: bool) -> tuple[list[str], Iterator[Batch]]:
+def open_input(
+    table: Table, manifest: Manifest, typed: bool = False
+) -> tuple[list[str], Iterator[Batch]]:
     """The header and every row of a table, or of a .txt file with a document on each line.
 
     The rows hold text or, if `typed`, the values as they were stored.
