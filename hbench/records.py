@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -86,6 +87,15 @@ class Run:
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+    @property
+    def time(self) -> datetime | None:
+        """None if `created` is no date, as an imported run's may not be."""
+        try:
+            date = datetime.fromisoformat(self.created)
+            return date.replace(tzinfo=date.tzinfo or UTC).astimezone(UTC)
+        except (ValueError, OverflowError):
+            return None
 
     @property
     def seconds(self) -> float | None:

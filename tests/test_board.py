@@ -1,9 +1,11 @@
 """What counts as a row, and what is ranked with what."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 import hbench
-from support import corpus, write_table
+from support import benchmark_of, corpus, made_up, store, write_table
 
 CONSTANT = "def __init__(self, node=1, other=0.5): self.node = node"
 ANSWER = "return np.full(len(documents), self.node)"
@@ -91,3 +93,27 @@ def test_costs_from_another_thread_count_are_marked_and_new_rows_highlighted(pro
     [new], [old] = ([line for line in lines if name in line] for name in ("majority", "mine"))
     assert ("»" in new, "*" in new) == (True, False)
     assert ("»" in old, "*" in old) == (False, True)
+
+
+@pytest.mark.parametrize("date", ["9999-01-01T00:00:00+00:00", "0001-01-01T00:00+09:00", "soon"])
+def test_a_run_with_an_impossible_date_is_as_new_as_its_storing(project, date):
+    benchmark = benchmark_of(hbench.Taxonomy.from_paths([["a"], ["b"]]), [0, 1])
+
+    def shown_after(code, created):
+        outcome = made_up(benchmark, [0, 0], source_hash=code, created=created)
+        store("leaderboard.db", benchmark, [outcome])
+        return hbench.board("made-up")[0].run.source_hash
+
+    assert shown_after("first", "2020-01-01T00:00:00+00:00") == "first"
+    assert shown_after("same second", "2020-01-01T00:00:00+00:00") == "same second"
+    assert shown_after("earlier", "2020-01-01T05:00:00+09:00") == "same second"
+    assert shown_after("odd", date) == "odd"
+    assert shown_after("now", datetime.now(UTC).isoformat()) == "now"
+
+
+def test_a_rescued_run_on_older_data_does_not_bring_that_data_back(project):
+    tree = hbench.Taxonomy.from_paths([["a"], ["b"]])
+    for method, day in (("new", "2020-01-02"), ("old", "2020-01-01")):
+        benchmark = benchmark_of(tree, [0, 1])
+        store("leaderboard.db", benchmark, [made_up(benchmark, [0, 0], method=method, created=day)])
+    assert [row.run.method for row in hbench.board("made-up")] == ["new"]

@@ -1,8 +1,7 @@
 """How the best score on a board has moved."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -21,7 +20,8 @@ def best_over_time(history: Sequence[Run], metric: str) -> list[Step]:
     seeds: dict[Any, dict[int, Run]] = {}
     means: dict[Any, float] = {}
     steps = []
-    for time, run in sorted(_dated(history, metric), key=lambda pair: pair[0]):
+    dated = ((time, run) for run in history if metric in run.metrics and (time := run.time))
+    for time, run in sorted(dated, key=lambda pair: pair[0]):
         key = row_key(run)
         same_code = seeds.get(key, {}).items()
         seeds[key] = {n: r for n, r in same_code if r.source_hash == run.source_hash} | {
@@ -31,12 +31,3 @@ def best_over_time(history: Sequence[Run], metric: str) -> list[Step]:
         best = max(means, key=means.__getitem__)
         steps.append(Step(time, merit(metric, means[best]), next(iter(seeds[best].values()))))
     return steps
-
-
-def _dated(history: Sequence[Run], metric: str) -> list[tuple[datetime, Run]]:
-    dated = []
-    for run in history:
-        with suppress(ValueError, OverflowError):  # An imported run's date may be anything.
-            if metric in run.metrics:
-                dated.append((datetime.fromisoformat(run.created).astimezone(UTC), run))
-    return dated

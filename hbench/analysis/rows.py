@@ -1,6 +1,6 @@
 """Gathering one benchmark's runs into ranked rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from statistics import fmean, mode
 from typing import Any
@@ -29,6 +29,11 @@ def rank_runs(
     Only the rows whose average passes `keep` are ranked.
     """
     averaged, failures = [], []
+    places = {run.uuid: place for place, run in enumerate(history)}
+
+    def oldest_first(runs: Iterable[Run]) -> list[Run]:
+        return sorted(runs, key=lambda run: places[run.uuid])
+
     for runs in grouped(history, row_key):
         current = [run for run in runs if run.source_hash == runs[-1].source_hash]
         by_seed = grouped(current, lambda run: run.seed)
@@ -36,10 +41,10 @@ def rank_runs(
         scored = [ok[-1] for seed in by_seed if (ok := [r for r in seed if r.status == "ok"])]
         failed = [seed[-1] for seed in by_seed if seed[-1].status != "ok"]
         if scored:
-            averaged.append(sorted(scored, key=_age))
+            averaged.append(oldest_first(scored))
         if failed:
             failures.append(Row(None, failed[-1], tuple(failed), comparable_costs=True))
-    usual = _usual_machine([runs[-1] for runs in averaged])
+    usual = _usual_machine(oldest_first(runs[-1] for runs in averaged))
     rows = [
         Row(None, _averaged(runs), tuple(runs), set(map(_machine, runs)) == usual)
         for runs in averaged
@@ -77,16 +82,12 @@ def grouped(runs: Sequence[Run], key: Callable[[Run], Any]) -> list[list[Run]]:
     return list(groups.values())
 
 
-def _age(run: Run) -> int:
-    return run.id or 0
-
-
 def _machine(run: Run) -> tuple[str, int]:
     return run.processor, run.threads
 
 
 def _usual_machine(runs: Sequence[Run]) -> set[tuple[str, int]]:
-    newest_first = sorted(runs, key=_age, reverse=True)
+    newest_first = runs[::-1]
     measured = [run for run in newest_first if run.source == "local"] or newest_first
     return {mode(map(_machine, measured))} if measured else set()
 

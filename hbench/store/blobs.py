@@ -1,4 +1,4 @@
-"""Arrays and names as compressed bytes: zlib around the .npy format, or around JSON."""
+"""Arrays and taxonomies as compressed bytes: zlib around the .npy format, or around JSON."""
 
 import io
 import json
@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hbench.metrics import first_choices
+from hbench.taxonomy import Taxonomy
 
 
 def pack_array(array: np.ndarray) -> bytes:
@@ -31,9 +32,9 @@ def unpack_hits(blobs: Sequence[bytes], documents: int) -> np.ndarray:
     return np.unpackbits(bits, axis=1, count=documents).view(bool)
 
 
-def pack_names(names: Sequence[str]) -> bytes:
-    return zlib.compress(json.dumps(names).encode())
+def pack_taxonomy(taxonomy: Taxonomy) -> bytes:
+    return zlib.compress(json.dumps(taxonomy.as_dict()).encode())
 
 
-def unpack_names(blob: bytes) -> tuple[str, ...]:
-    return tuple(json.loads(zlib.decompress(blob)))
+def unpack_taxonomy(blob: bytes) -> Taxonomy:
+    return Taxonomy(**json.loads(zlib.decompress(blob)))

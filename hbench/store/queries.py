@@ -1,10 +1,12 @@
 """Records in, records out."""
 
 import json
+import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
+from math import inf
 from typing import Any, NamedTuple
 
 import msgspec
@@ -15,7 +17,6 @@ from hbench.records import Benchmark, Cost, Outcome, Run
 from hbench.store import blobs
 from hbench.store.database import Database
 from hbench.store.schema import benchmarks, hits, predictions, removals, runs
-from hbench.taxonomy import Taxonomy
 
 _NAMES_PER_QUERY = 900
 
@@ -31,20 +32,18 @@ class BoardSummary(NamedTuple):
 
 def add_runs(database: Database, results: Iterable[tuple[Benchmark, Outcome]]) -> list[Run]:
     """Store all or none. Returns, with their ids, those that the board did not have."""
-    added = []
+    added, known = [], set()
     with database.writing() as connection:
-
-        def has(column: sa.Column[str], value: str) -> bool:
-            return bool(connection.scalar(sa.select(sa.exists().where(column == value))))
-
         for benchmark, (run, nodes) in results:
-            if has(runs.c.uuid, run.uuid):
+            if benchmark.fingerprint not in known:
+                _add_benchmark(connection, benchmark)
+                known.add(benchmark.fingerprint)
+            if connection.scalar(sa.select(sa.exists().where(runs.c.uuid == run.uuid))):
                 continue
-            if not has(benchmarks.c.fingerprint, benchmark.fingerprint):
-                connection.execute(benchmarks.insert(), _benchmark_fields(benchmark))
             fields = {key: value for key, value in run.as_dict().items() if key in runs.c}
             del fields["id"]
-            run_id = connection.scalar(runs.insert().returning(runs.c.id), fields)
+            fields["made_at"] = min(run.time.timestamp() if run.time else inf, time.time())
+            [run_id] = connection.execute(runs.insert(), fields).inserted_primary_key or ()
             if nodes is not None:
                 packed = blobs.pack_array(nodes)
                 connection.execute(predictions.insert(), {"run_id": run_id, "nodes": packed})
@@ -65,25 +64,24 @@ def list_boards(database: Database) -> list[BoardSummary]:
         benchmarks.c.standard,
     )
     query = sa.select(*keys, sa.func.count()).select_from(runs.join(benchmarks)).group_by(*keys)
-    return [
-        BoardSummary(*row) for row in _all(database, query.order_by(sa.func.max(runs.c.id).desc()))
-    ]
+    newest_first = sa.func.max(runs.c.made_at).desc(), sa.func.max(runs.c.id).desc()
+    return [BoardSummary(*row) for row in _all(database, query.order_by(*newest_first))]
 
 
 def load_runs(database: Database, fingerprint: str) -> list[Run]:
-    """Oldest first, and without their logs, which may be long."""
+    """Oldest first, by when they were made, and without their logs, which may be long."""
     if database.is_blank():
         return []
     # JSON is fetched as text: msgspec reads it several times as fast, and much of it repeats.
     columns = [
         sa.cast(column, sa.Text).label(column.name) if isinstance(column.type, sa.JSON) else column
         for column in runs.c
-        if column is not runs.c.log
+        if column.name not in ("log", "made_at")
     ]
     query = sa.select(*columns, benchmarks.c.split, benchmarks.c.classes).join(benchmarks)
     with database.reading() as connection:
         found = connection.execute(
-            query.where(runs.c.fingerprint == fingerprint).order_by(runs.c.id)
+            query.where(runs.c.fingerprint == fingerprint).order_by(runs.c.made_at, runs.c.id)
         )
         names, rows = list(found.keys()), found.all()
     repeated, cost = cache(json.loads), msgspec.json.Decoder(Cost).decode
@@ -146,9 +144,16 @@ def remove_runs(database: Database, doomed: Sequence[Run]) -> None:
 def load_benchmark(database: Database, fingerprint: str) -> Benchmark:
     with database.reading() as connection:
         row = connection.execute(benchmarks.select().filter_by(fingerprint=fingerprint)).one()
-    taxonomy = Taxonomy(blobs.unpack_names(row.names), blobs.unpack_array(row.parents))
-    truth, sizes = blobs.unpack_array(row.truth), blobs.unpack_array(row.training_sizes)
-    return Benchmark(fingerprint, row.split, taxonomy, truth, sizes, row.classes, row.standard)
+    return Benchmark(
+        fingerprint=fingerprint,
+        split=row.split,
+        taxonomy=blobs.unpack_taxonomy(row.taxonomy),
+        truth=blobs.unpack_array(row.truth),
+        training_sizes=blobs.unpack_array(row.training_sizes),
+        classes=row.classes,
+        standard=row.standard,
+        originals=row.originals and blobs.unpack_array(row.originals),
+    )
 
 
 def _all(database: Database, query: sa.Executable) -> Sequence[Any]:
@@ -164,14 +169,21 @@ def _by_uuid(database: Database, query: Any, uuids: Sequence[str]) -> dict[str, 
     return dict(row for each in queries for row in _all(database, each))
 
 
-def _benchmark_fields(benchmark: Benchmark) -> dict[str, Any]:
-    return {
-        "fingerprint": benchmark.fingerprint,
-        "split": benchmark.split,
-        "classes": benchmark.classes,
-        "standard": benchmark.standard,
-        "names": blobs.pack_names(benchmark.taxonomy.names),
-        "parents": blobs.pack_array(benchmark.taxonomy.parents),
-        "truth": blobs.pack_array(benchmark.truth),
-        "training_sizes": blobs.pack_array(benchmark.training_sizes),
-    }
+def _add_benchmark(connection: sa.Connection, benchmark: Benchmark) -> None:
+    """Or complete the one that an older hbench stored."""
+    its_row = benchmarks.c.fingerprint == benchmark.fingerprint
+    stored = connection.execute(sa.select(benchmarks.c.originals).where(its_row)).first()
+    if not stored:
+        fields = {
+            "fingerprint": benchmark.fingerprint,
+            "split": benchmark.split,
+            "classes": benchmark.classes,
+            "standard": benchmark.standard,
+            "taxonomy": blobs.pack_taxonomy(benchmark.taxonomy),
+            "truth": blobs.pack_array(benchmark.truth),
+            "training_sizes": blobs.pack_array(benchmark.training_sizes),
+        }
+        connection.execute(benchmarks.insert(), fields)
+    if benchmark.originals is not None and not (stored and stored.originals):
+        packed = blobs.pack_array(benchmark.originals)
+        connection.execute(benchmarks.update().where(its_row).values(originals=packed))

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0002"
+REVISION = "0003"
 VERSION_TABLE = "hbench_version"
 
 metadata = sa.MetaData()
@@ -14,10 +14,10 @@ benchmarks = sa.Table(
     sa.Column("split", sa.Text, nullable=False),
     sa.Column("classes", sa.Integer),
     sa.Column("standard", sa.Text),
-    sa.Column("names", sa.LargeBinary, nullable=False),
-    sa.Column("parents", sa.LargeBinary, nullable=False),
+    sa.Column("taxonomy", sa.LargeBinary, nullable=False),
     sa.Column("truth", sa.LargeBinary, nullable=False),
     sa.Column("training_sizes", sa.LargeBinary, nullable=False),
+    sa.Column("originals", sa.LargeBinary),  # Null until the next run, on a migrated board.
 )
 
 runs = sa.Table(
@@ -48,6 +48,8 @@ runs = sa.Table(
     sa.Column("processor", sa.Text, nullable=False),
     sa.Column("libraries", sa.JSON, nullable=False),
     sa.Column("log", sa.Text, nullable=False),
+    # Orders the runs. It is `created` in seconds since 1970, but never after the run was stored.
+    sa.Column("made_at", sa.Double, nullable=False, server_default="0"),
     sqlite_autoincrement=True,  # An id is never given to a second run.
 )
 
