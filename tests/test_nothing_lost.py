@@ -5,6 +5,7 @@ import os
 import random
 import re
 import shlex
+import shutil
 import subprocess
 import time
 from contextlib import suppress
@@ -14,8 +15,12 @@ import pytest
 
 import hbench
 from hbench.api.board_reader import BoardReader
+from hbench.api.sources import find_problem
+from hbench.errors import BoardUnavailable
+from hbench.store import rescue
+from hbench.store.database import Database
 from servers import Postgres, mounted
-from support import HBENCH, until
+from support import HBENCH, made_up, store, until
 
 SETTING = "def __init__(self, n: int = 0): self.n = n"
 GRID = "-d", "shop", "--split", "test", "--grid", "n=0,1,2"
@@ -41,6 +46,9 @@ def test_a_kill_at_any_moment_leaves_a_whole_board_and_no_worker(project):
             process.wait(moment)
         process.kill()
         reported = process.communicate()[1].count("accuracy")
+        if not (project.folder / board).exists():
+            assert not reported
+            return 0
         reader = BoardReader(project.folder / board, reference=False)
         rows = hbench.board("shop", history=True, reference=False, db=project.folder / board)
         assert sorted(row.run.seed for row in rows) in (list(range(reported + n)) for n in (0, 1))
@@ -119,13 +127,57 @@ def test_the_disk_fills_in_mid_grid(project, full):
     environment = os.environ | project.env
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert result.returncode == 1
-    project.env.pop("HBENCH_DB", None)
     if full == "the board's":
+        shutil.copy("leaderboard.db", "small")
+        del project.env["HBENCH_DB"]
         assert "database or disk is full" in result.stderr
         assert "Imported 2" in project.run(*rescue_command(result.stderr)).out
+        project.env["HBENCH_DB"] = "small/leaderboard.db"
     else:
         assert all(part in result.stderr for part in ("No space left on device", "--resume"))
         assert "Traceback" not in result.stderr
     rows = project.rows("--history")
     assert len(rows) == result.stderr.count("accuracy") == (3 if full == "the board's" else 1)
     assert {(row["status"], row["source"]) for row in rows} == {("ok", "local")}
+
+
+def rescued(db, benchmark, outcome):
+    """The command that is printed when the board is down as this run ends."""
+
+    def down(*_):
+        raise BoardUnavailable("It is down.")
+
+    warnings = []
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(rescue, "add_runs", down)
+        rescue.RunWriter(Database(db), warnings.append).write(benchmark, outcome)
+    return rescue_command(*warnings)
+
+
+def test_a_rescued_run_goes_to_its_board_and_does_not_replace_newer_code(project, db):
+    benchmark = find_problem("shop/", "test").benchmark
+    old, new = (
+        made_up(benchmark, nodes, source_hash=code, created=f"2026-01-01T00:00:00.{ms}+00:00")
+        for nodes, code, ms in (([0] * 20, "old", 100), (benchmark.truth, "new", 900))
+    )
+    command = rescued(db, benchmark, old)
+    store(db, benchmark, [new])
+    assert Postgres.password not in " ".join(command)
+    if "://" not in db:  # A server's password comes from the variable.
+        del project.env["HBENCH_DB"]
+    project.folder /= "shop"
+    project.run(*command)
+    assert [row.run.source_hash for row in hbench.board("made-up", db=db)] == ["new"]
+    history = hbench.board("made-up", history=True, db=db)
+    assert [(row.run.id, row.run.source_hash) for row in history] == [(1, "new"), (2, "old")]
+
+
+def test_the_rescue_command_keeps_a_servers_options_but_no_password(project, postgres):
+    benchmark = find_problem("shop/", "test").benchmark
+    plain = postgres.new_database().replace(f":{postgres.password}", "") + "?sslmode=disable"
+    url = f"{plain}&password={postgres.password}"
+    command = rescued(url, benchmark, made_up(benchmark, benchmark.truth))
+    assert command[-2:] == ["--db", plain]
+    project.env["PGPASSWORD"] = postgres.password
+    project.run(*command)
+    assert len(hbench.board("made-up", db=url)) == 1

@@ -48,11 +48,13 @@ class RunWriter:
         if not self._waiting:
             return ""
         message, unsaved = self._cause, len(self._waiting) - self._bundled
-        if self._bundle:
-            command = f"hbench import --own {shlex.quote(str(self._bundle))}"
-            message += f" Its runs are safe in a bundle. When it is back, run: {command}"
         if unsaved:
             message += f" No folder had room for the last {unsaved} finished."
+        if self._bundle:
+            command = "hbench", "import", "--own", str(self._bundle), "--db", self._database.address
+            password = "" if self._database.file else " (with any password in PGPASSWORD)"
+            message += f" Its runs are safe in a bundle. When it is back{password}, run: "
+            message += shlex.join(command)
         return message
 
     def _save(self) -> None:
