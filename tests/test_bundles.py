@@ -4,8 +4,9 @@ import zipfile
 import pytest
 
 import hbench
+from hbench.api.sources import find_problem
 from hbench.store import bundles
-from support import ROOT, SHOP, corpus, rewritten, write_table
+from support import ROOT, SHOP, corpus, made_up, rewritten, store, write_table
 
 INDEX = "hbench-bundle.json"
 FIXTURES = ROOT / "tests/fixtures/format-1"
@@ -48,8 +49,35 @@ def test_a_bundle_and_a_board_of_the_first_format_still_open(project):
     [run] = hbench.import_runs(FIXTURES / "bundle.zip", datasets="shop/").added
     (project.folder / "old.db").write_bytes((FIXTURES / "board.db").read_bytes())
     [row] = hbench.board("shop/", db="old.db")
-    assert (run.uuid, run.metrics, run.fit) == (row.run.uuid, row.run.metrics, row.run.fit)
+    assert (run.uuid, run.fit) == (row.run.uuid, row.run.fit)
+    assert_same_scores(run, row.run.metrics)
     assert run.metrics["accuracy"] == 0.2
+
+
+def test_a_bundle_of_the_second_release_opens_with_the_same_scores(project):
+    bundle = FIXTURES.with_name("format-2") / "bundle.zip"
+    with zipfile.ZipFile(bundle) as archive:
+        written = [entry["run"] for entry in json.loads(archive.read(INDEX))["entries"]]
+    added = hbench.import_runs(bundle, datasets="shop/").added
+    assert [run.method for run in added] == ["svm", "svm", "majority"]
+    for run, fields in zip(added, written, strict=True):
+        assert_same_scores(run, fields["metrics"])
+        assert (run.params, run.fit.seconds) == (fields["params"], fields["fit"]["seconds"])
+
+
+def assert_same_scores(run, before):
+    for name, score in before.items():
+        assert run.metrics[name] == pytest.approx(score, abs=1e-12)
+
+
+def test_a_secret_that_an_older_board_holds_reaches_no_bundle_or_report(project):
+    benchmark = find_problem("shop/", "test").benchmark
+    params = {"password": "hunter2", "url": "https://me:hunter2@example.org/", "C": 2}
+    store("leaderboard.db", benchmark, [made_up(benchmark, benchmark.truth, params=params)])
+    hbench.export_runs("b.zip")
+    with zipfile.ZipFile("b.zip") as archive:
+        shared = archive.read(INDEX).decode(), hbench.report().read_text()
+    assert all("hunter2" not in each and "example.org" in each for each in shared)
 
 
 @pytest.mark.parametrize(

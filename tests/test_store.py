@@ -3,9 +3,12 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from threading import Barrier
 
+import numpy as np
 import pytest
+import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
@@ -94,19 +97,140 @@ def test_writers_that_meet_on_a_new_board_take_turns(db):
         assert sorted(threads.map(write, range(8))) == list(range(1, 9))
 
 
-def test_a_board_of_the_first_format_is_migrated_whole(project, db):
-    old = Database(db)
-    fixture = Database(shutil.copy(FIXTURES / "format-1/board.db", "fixture.db"))
-    with old._transaction(write=True) as target, fixture._transaction(write=False) as source:
-        migrate(target, "0001")
-        for table in (schema.benchmarks, schema.runs, schema.predictions):
-            target.execute(
-                table.insert(), [dict(r) for r in source.execute(table.select()).mappings()]
-            )
-    old.check_writable()
+def restore(fixture, db):
+    """Put a released board's rows into `db`, in that release's tables."""
+    with (
+        closing(sqlite3.connect(f"{fixture.as_uri()}?mode=ro", uri=True)) as source,
+        Database(db)._transaction(write=True) as target,
+    ):
+        migrate(target, *source.execute("SELECT * FROM hbench_version").fetchone())
+        tables = sa.MetaData()
+        tables.reflect(target)
+        for table in (each for each in tables.sorted_tables if each.name != "hbench_version"):
+            insert = f"INSERT INTO {table.name} VALUES (:{', :'.join(table.c.keys())})"
+            for row in source.execute(f"SELECT * FROM {table.name}"):
+                target.execute(sa.text(insert), dict(zip(table.c.keys(), row, strict=True)))
+        if target.engine.name == "postgresql":
+            target.exec_driver_sql("SELECT setval('runs_id_seq', max(id)) FROM runs")
+
+
+def revision(db):
+    with Database(db)._transaction(write=False) as connection:
+        return connection.exec_driver_sql("SELECT * FROM hbench_version").scalar()
+
+
+@pytest.mark.parametrize("release", ["1", "2"])
+def test_an_older_board_is_viewed_unchanged_and_migrated_whole_by_a_write(project, db, release):
+    fixture = FIXTURES / f"format-{release}/board.db"
+    restore(fixture, db)
     [row] = hbench.board("shop/", db=db)
-    assert row.run == hbench.board("shop/", db="fixture.db")[0].run
+    shown = hbench.show(row.run.id, db=db).as_dict()
+    hbench.export_runs("b.zip", db=db)
+    assert revision(db) == f"000{release}"
+    assert row.run == hbench.board("shop/", db=fixture)[0].run
     assert row.interval == pytest.approx(binomtest(4, 20).proportion_ci(method="wilson"))
+
+    Database(db).check_writable()
+    assert revision(db) == schema.REVISION
+    assert hbench.board("shop/", db=db)[0] == row
+    assert hbench.show(row.run.id, db=db).as_dict() == shown
+    present = find_problem("shop/", "test").benchmark
+    stored = queries.load_benchmark(Database(db), present.fingerprint)
+    assert (stored.taxonomy, stored.originals) == (present.taxonomy, None)
+    store(db, present, [made_up(present, present.truth)])
+    stored = queries.load_benchmark(Database(db), present.fingerprint)
+    assert stored.originals.tolist() == present.originals.tolist()
+    hbench.remove(row.run, db=db)
+    with Database(db).reading() as connection:
+        assert len(connection.execute(schema.predictions.select()).all()) == 1
+
+
+def test_an_older_boards_runs_are_put_in_order_of_time(project, db):
+    restore(FIXTURES / "format-2/board.db", db)
+    dates = [
+        "2020-01-03",
+        "2020-01-02T23:00:00-05:00",
+        "2020-01-01T00:00:00+00:00",
+        "?",
+        "9999-01-01",
+    ]
+    with Database(db)._transaction(write=True) as connection:
+        runs = sa.Table("runs", sa.MetaData(), autoload_with=connection)
+        first = connection.execute(runs.select()).mappings().one()
+        connection.execute(runs.delete())
+        for n, date in enumerate(dates):
+            failed = {"id": n, "uuid": str(n), "created": date, "fit": sa.null()}
+            connection.execute(runs.insert().values({**first, **failed}))
+    order = [run.id for run in queries.load_runs(Database(db), first["fingerprint"])]
+    assert order == [2, 0, 1, 3, 4]
+
+
+def test_migrations_import_nothing_that_may_change():
+    scripts = list(MIGRATIONS.glob("versions/*.py"))
+    assert len(scripts) == int(schema.REVISION)
+    assert not [each.name for each in scripts if "from hbench" in each.read_text()]
+
+
+def test_titles_extra_edges_and_copies_are_stored(db):
+    graph = hbench.Taxonomy(("1", "2", "3"), [-1, -1, 0], ("é", "b", "c"), [[2, 1]])
+    benchmark = replace(benchmark_of(graph, [2, 1, 2]), originals=np.array([0, 1, 0]))
+    store(db, benchmark, [made_up(benchmark, [0, 1, 2])])
+    stored = queries.load_benchmark(Database(db), benchmark.fingerprint)
+    assert (stored.taxonomy, stored.originals.tolist()) == (graph, [0, 1, 0])
+
+
+def test_no_statement_needs_a_sqlite_after_3_34(project, monkeypatch):
+    """RETURNING and DROP COLUMN came with 3.35."""
+    statements, connect = [], sqlite3.dbapi2.connect
+
+    def traced(*arguments, **options):
+        connection = connect(*arguments, **options)
+        connection.set_trace_callback(statements.append)
+        return connection
+
+    monkeypatch.setattr(sqlite3.dbapi2, "sqlite_version_info", (3, 34, 1))
+    monkeypatch.setattr(sqlite3.dbapi2, "connect", traced)
+    benchmark = benchmark_of(TREE, [0, 1])
+    assert store("old.db", benchmark, [made_up(benchmark, [0, 0])])[0].id == 1
+    assert any("INSERT INTO runs" in each for each in statements)
+    assert not [each for each in statements if "RETURNING" in each or "DROP COLUMN" in each]
+
+
+def test_a_server_database_in_sql_ascii_keeps_any_text(postgres):
+    import psycopg
+
+    with psycopg.connect(url := postgres.new_database(), autocommit=True) as connection:
+        name = f"{connection.info.dbname}_ascii"
+        connection.execute(
+            f"CREATE DATABASE {name} ENCODING SQL_ASCII LOCALE 'C' TEMPLATE template0"
+        )
+    benchmark = benchmark_of(TREE, [0, 1])
+    outcome = made_up(benchmark, [0, 0], method="Küche", params={"語": "é"}, log="Ж")
+    [run] = store(f"{url}_ascii", benchmark, [outcome])
+    assert hbench.board("made-up", db=f"{url}_ascii")[0].run == run
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        hbench.board,
+        hbench.summary,
+        hbench.report,
+        partial(hbench.pivot, "C"),
+        partial(hbench.plot, "time"),
+        partial(hbench.show, "svm"),
+        partial(hbench.compare, "svm", "knn"),
+        partial(hbench.remove, "svm"),
+        partial(hbench.export_runs, "b.zip"),
+    ],
+)
+def test_a_named_board_that_does_not_exist_is_refused(project, monkeypatch, read):
+    with pytest.raises(hbench.UsageError, match=r"no board tema\.db"):
+        read(db="tema.db")
+    monkeypatch.setenv("HBENCH_DB", "sqlite:///tema.db")
+    with pytest.raises(hbench.UsageError, match=r"no board tema\.db"):
+        read()
+    assert [each.name for each in project.folder.iterdir()] == ["shop"]
 
 
 @pytest.mark.parametrize(

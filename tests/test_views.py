@@ -62,5 +62,6 @@ def test_a_hostile_name_stays_text_everywhere(project):
 
 def test_an_empty_board_says_what_there_is_and_creates_nothing(tracked):
     assert "Did you mean 'icd10-large'" in tracked.run("board", "-d", "icd10-larg").out
-    assert "hbench submit" in tracked.run("board", "--db", "new.db", "--no-reference").out
-    assert not (tracked.folder / "new.db").exists()
+    (tracked.folder / "leaderboard.db").unlink()
+    assert "hbench submit" in tracked.run("board", "--no-reference").out
+    assert not (tracked.folder / "leaderboard.db").exists()

@@ -12,6 +12,7 @@ from hbench.analysis.rows import with_reference
 from hbench.analysis.significance import Sample, jackknife
 from hbench.metrics import HIT_RATES, SCORES
 from hbench.records import Benchmark, Row, Run
+from hbench.runs.provenance import anonymous_params
 from hbench.store import blobs, queries
 from hbench.store.database import Database
 from hbench.store.location import Location
@@ -24,7 +25,7 @@ class BoardReader:
     """It remembers what it has read, so it serves one command."""
 
     def __init__(self, db: Location, reference: bool) -> None:
-        self.database = Database(db)
+        self.database = Database.existing(db)
         self._reference = reference_board() if reference else None
         self.history = cache(self._history)
         self.benchmark = cache(self._benchmark)
@@ -72,7 +73,7 @@ class BoardReader:
         )
 
     def _history(self, fingerprint: str) -> list[Run]:
-        own = queries.load_runs(self.database, fingerprint)
+        own = list(map(_masked, queries.load_runs(self.database, fingerprint)))
         if self._reference not in self._holding(fingerprint) or not self._reference:
             return own
         return with_reference(own, queries.load_runs(self._reference, fingerprint))
@@ -92,3 +93,9 @@ class BoardReader:
         if self._reference:
             found |= load(self._reference, [run.uuid for run in runs if run.source == "reference"])
         return [found[run.uuid] for run in runs]
+
+
+def _masked(run: Run) -> Run:
+    """An older hbench stored some secrets that are masked today."""
+    params = anonymous_params(run.params)
+    return run if params == run.params else replace(run, params=params)

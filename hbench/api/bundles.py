@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hbench.analysis.rows import rank_runs
+from hbench.api.board_reader import BoardReader
 from hbench.api.datasets import list_datasets
 from hbench.api.sources import DatasetName, find_problem, listed
 from hbench.data.cache import cached_problem
@@ -36,9 +37,9 @@ def export_runs(
 
     Without `runs`, it holds the scored runs behind every row.
     """
-    database, path = Database(db), checked_output(output, "a bundle", is_bundle)
-    fingerprints = dict.fromkeys(each.fingerprint for each in queries.list_boards(database))
-    histories = [queries.load_runs(database, fingerprint) for fingerprint in fingerprints]
+    reader, path = BoardReader(db, reference=False), checked_output(output, "a bundle", is_bundle)
+    database = reader.database
+    histories = list(map(reader.history, dict.fromkeys(b.fingerprint for b in reader.boards)))
     scored = {run.id: run for history in histories for run in history if run.status == "ok"}
     rows = [row for history in histories for row in rank_runs(history, "accuracy")]
     current = [run for row in rows for run in row.runs if run.id in scored]
