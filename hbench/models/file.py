@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
+import msgspec
 import numpy as np
 
 from hbench.discovery.plugins import Plugin
@@ -63,7 +64,7 @@ class ModelFile:
                 self.manifest = _manifest(path, json.loads(archive.read(_MANIFEST)), trust)
                 archive.extractall(self._folder.name)
             self.taxonomy = Taxonomy(tuple(self.manifest.names), np.array(self.manifest.parents))
-            self.calibration = Calibration(**self.manifest.calibration)
+            self.calibration = msgspec.convert(self.manifest.calibration, Calibration)
             self.vocabulary = Vocabulary(self.manifest.vocabulary)
             plugin = Plugin(**self.manifest.plugin)
             with redirect_stdout(sys.stderr):
