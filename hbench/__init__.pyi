@@ -26,10 +26,12 @@ from .api.training import train as train
 from .api.tuning import tune as tune
 from .authoring.checks import CHECKS as CHECKS
 from .authoring.from_sklearn import from_sklearn as from_sklearn
+from .authoring.tfidf import SublinearTfidf as SublinearTfidf
 from .authoring.to_sklearn import Estimator as Estimator
 from .authoring.to_sklearn import scorer as scorer
 from .caches import cache_use as cache_use
 from .caches import clear_cache as clear_cache
+from .contract import RANKED as RANKED
 from .contract import Dataset as Dataset
 from .contract import Documents as Documents
 from .contract import Ranking as Ranking
@@ -37,6 +39,7 @@ from .contract import Split as Split
 from .contract import Task as Task
 from .contract import Vectors as Vectors
 from .data.tables.table import Table as Table
+from .descriptions import with_descriptions as with_descriptions
 from .discovery.parts import Part as Part
 from .discovery.parts import build_part as build_part
 from .errors import RunFailed as RunFailed

@@ -3,15 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import vstack
 
-from hbench.contract import Documents, Task
-
-
-def joined(first: Documents, second: Documents) -> Documents:
-    """Over one vocabulary."""
-    texts = None if first.texts is None else [*first.texts, *(second.texts or [""] * len(second))]
-    return Documents(vstack([first.counts, second.counts], format="csr"), first.vocabulary, texts)
+from hbench.contract import Task
 
 
 def with_descriptions(task: Task) -> Task:
@@ -20,5 +13,5 @@ def with_descriptions(task: Task) -> Task:
         return task
     classes = np.union1d(task.labels, task.taxonomy.leaves)
     described = classes[task.descriptions.counts.getnnz(axis=1)[classes] > 0]
-    documents = joined(task.documents, task.descriptions[described])
+    documents = task.documents.joined(task.descriptions[described])
     return replace(task, documents=documents, labels=np.concatenate([task.labels, described]))

@@ -3,6 +3,8 @@
 They use NUMBA_NUM_THREADS threads, which the runner sets, and their results do not depend on it.
 """
 
+from hbench.contract import RANKED, Documents
+from hbench.descriptions import with_descriptions
 from hbench.kernels.descent import Descent
 from hbench.kernels.grams import Grams
 from hbench.kernels.groups import groups_above, membership, sum_rows
@@ -15,9 +17,11 @@ from hbench.kernels.multiclass import (
 from hbench.kernels.ooz import train_ooz
 from hbench.kernels.quadratic import Quadratic, train_quadratic_svms
 from hbench.kernels.search import DenseIndex, Index, best
-from hbench.kernels.shortlist import RANKED, Shortlist, commonest, distinct, in_batches, or_else
+from hbench.kernels.shortlist import Shortlist, commonest, distinct, in_batches, or_else
 from hbench.kernels.svm import train_svms
-from hbench.kernels.weighting import TfIdf, joined, unit_rows, weighted_examples, with_descriptions
+from hbench.kernels.weighting import TfIdf, unit_rows, weighted_examples
+
+joined = Documents.joined
 
 __all__ = [
     "RANKED",

@@ -6,15 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from hbench.contract import Ranking, Vectors
+from hbench.contract import RANKED, Ranking, Vectors
 from hbench.kernels.columns import transposed
 from hbench.kernels.compiled import require_positive
 from hbench.kernels.groups import membership, sum_rows
 from hbench.kernels.search import DenseIndex, Index, best
 from hbench.kernels.weighting import unit_rows
-
-RANKED = 10
-"""How many nodes the bundled methods return for a document."""
 
 _EFFORT = 1000
 _PAIRS_PER_BATCH = 2_000_000

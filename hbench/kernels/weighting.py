@@ -1,12 +1,13 @@
 """From term counts to the vectors that methods learn from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_matrix, vstack
+from scipy.sparse import csr_matrix
 
-from hbench.contract import Documents, Task
+from hbench.contract import Task
+from hbench.descriptions import with_descriptions
 from hbench.kernels.columns import column_sizes
 from hbench.kernels.compiled import CSR, Arrays, arrays, floats, in_chunks, kernel, require_width
 
@@ -33,22 +34,6 @@ class TfIdf:
 def unit_rows(embeddings: np.ndarray) -> np.ndarray:
     lengths = np.sqrt(np.einsum("ij,ij->i", embeddings, embeddings))
     return floats(embeddings / np.maximum(lengths, 1e-12)[:, None])
-
-
-def joined(first: Documents, second: Documents) -> Documents:
-    """Over one vocabulary."""
-    texts = None if first.texts is None else [*first.texts, *(second.texts or [""] * len(second))]
-    return Documents(vstack([first.counts, second.counts], format="csr"), first.vocabulary, texts)
-
-
-def with_descriptions(task: Task) -> Task:
-    """The task with each class's description as one more document."""
-    if not task.descriptions.counts.nnz:
-        return task
-    classes = np.union1d(task.labels, task.taxonomy.leaves)
-    described = classes[task.descriptions.counts.getnnz(axis=1)[classes] > 0]
-    documents = joined(task.documents, task.descriptions[described])
-    return replace(task, documents=documents, labels=np.concatenate([task.labels, described]))
 
 
 def weighted_examples(task: Task) -> tuple[TfIdf, csr_matrix, np.ndarray]:
