@@ -13,6 +13,7 @@ from hbench.errors import UsageError
 
 STANDARD_INPUT = Path("-")
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_WIDE = re.compile("\0[^\0]\0")  # UTF-16 without its mark can be valid UTF-8.
 _SAMPLE_LINES = 1000
 
 
@@ -27,9 +28,8 @@ def read_lines(
         with _opened(path, encoding or "utf-8-sig") as file:
             decoded = 0
             for number, line in enumerate(file, start=1):
-                # UTF-16 without its mark is valid UTF-8, but for the nulls.
                 unusual = not line.isascii()
-                if (unusual and _UNDECODED.search(line)) or (number == 1 and "\0" in line):
+                if (unusual and _UNDECODED.search(line)) or (number == 1 and _WIDE.search(line)):
                     mend = _mend(chain([line], file), decoded, encoding, option)
                     raise bad_line(
                         path, number, f"this is not text in {encoding or 'UTF-8'}. {mend}"

@@ -54,7 +54,8 @@ def open_input(
         )
         raise UsageError(
             f"{opened.name} has the columns {has}, and the model reads {lacks or 'text'}. "
-            "Pass --text COLUMN, or give a .txt file with a document on each line."
+            "Pass --text COLUMN, or give a .txt file with a document on each line. "
+            "If those are not its columns, remove the lines above its header."
         )
 
     def rows() -> Iterator[tuple[Sequence[Any], str]]:

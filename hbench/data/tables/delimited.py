@@ -14,7 +14,7 @@ from hbench.data.tables.header import Reading
 
 DELIMITERS = ",;\t|"
 QUOTE_MEND = 'Put a cell that holds a quote or a delimiter in quotes, and write its quotes as "".'
-_DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_DECLARATION = re.compile(r'"?sep=([^"\n])"?[,;\t]*\s*', re.IGNORECASE)
 _NO_DELIMITER = "\x1f"
 
 
