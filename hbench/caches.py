@@ -16,7 +16,7 @@ _CONTENTS = {
     "problems": "Data sets, split and counted",
     "vectors": "Embeddings and fitted vectorisers",
     "dbpedia": "The DBPedia download",
-    "surveys": "What the bundled plugins register",
+    "offers": "What the bundled plugins register",
     "numba": "Compiled kernels",
 }
 _GROWING = ("problems", "vectors")
