@@ -11,7 +11,7 @@ from hbench.discovery.settings import one_setting
 from hbench.runs.runner import INPUT_FILES, Runner
 from hbench.runs.trials import Trial
 from hbench.store.database import Database
-from hbench.store.rescue import Keeper
+from hbench.store.rescue import RunWriter
 from hbench.workers.limits import Limits
 from hbench.workers.memory import MB
 from side_by_side import HBENCH, Table, command, median_seconds, timed
@@ -25,8 +25,8 @@ def client_costs(dataset: str, db: str) -> tuple[float, float]:
     problem, database = find_problem(dataset, "test"), Database(db)
     trial = Trial(one_setting(Catalog(["svm"]).method("svm"), {}), problem, seed=0)
     made = Runner(trial.setting, trial.seed, Limits()).outcome(trial.planned(), problem.folder)
-    keeper = Keeper(database, print)
-    [seconds] = median_seconds([lambda: keeper.keep(problem.benchmark, trial.scored(made))], 21)
+    writer = RunWriter(database, print)
+    [seconds] = median_seconds([lambda: writer.write(problem.benchmark, trial.scored(made))], 21)
     return seconds, sum((problem.folder / name).stat().st_size for name in INPUT_FILES) / MB
 
 

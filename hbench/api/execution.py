@@ -11,7 +11,7 @@ from hbench.runs.trials import Trial
 from hbench.scheduling import Pool
 from hbench.store.database import Database
 from hbench.store.queries import load_runs
-from hbench.store.rescue import Keeper
+from hbench.store.rescue import RunWriter
 from hbench.views.plain import data_label, method_label
 from hbench.views.progress import Reporter
 
@@ -31,7 +31,7 @@ def execute(
     done = _already_done(trials, pool, database) if resume else {}
     if resume:
         reporter.note("Resuming", f"{len(done)} of {len(trials)} runs are on the board already.")
-    keeper, fault = Keeper(database, reporter.warn), ""
+    writer, fault = RunWriter(database, reporter.warn), ""
     remaining = [trial for trial in trials if trial not in done]
     outcomes = pool.outcomes(remaining, deadline, lambda trial: reporter.working(_title(trial)))
     try:
@@ -41,7 +41,7 @@ def execute(
         ):
             for trial, unscored in outcomes:
                 outcome = trial.scored(unscored)
-                keeper.keep(trial.problem.benchmark, outcome)
+                writer.write(trial.problem.benchmark, outcome)
                 done[trial] = outcome.run
                 reporter.finished(f"[{len(done)}/{len(trials)}]", outcome.run)
                 watch(f"{len(done)} done", len(done), len(trials))
@@ -50,8 +50,8 @@ def execute(
         fault = f"Cannot go on{place}: {error.strerror}. Make room, or set TMPDIR. {_CARRY_ON}"
     except Unfinished as error:
         fault = f"{error} {_CARRY_ON}"
-    runs = {t: keeper.stored.get(done[t].uuid, done[t]) for t in trials if t in done}
-    if message := " ".join(filter(None, [fault, keeper.trouble()])):
+    runs = {t: writer.stored.get(done[t].uuid, done[t]) for t in trials if t in done}
+    if message := " ".join(filter(None, [fault, writer.unstored_message()])):
         raise Unfinished(message, list(runs.values()))
     return runs
 

@@ -5,6 +5,7 @@ import typer
 import hbench
 from hbench.cli import options, output
 from hbench.cli.tables import Reader, reads_tables
+from hbench.data import DEFAULT_DATASET
 
 
 @reads_tables()
@@ -13,7 +14,7 @@ def scale(
     read: Reader,
     methods: options.MethodsArgument = None,
     all_methods: options.AllOption = False,
-    dataset: options.DatasetOption = "icd10",
+    dataset: options.DatasetOption = DEFAULT_DATASET,
     param: options.ParamOption = None,
     seed: options.SeedOption = 0,
     split: options.SplitOption = options.Split.test,

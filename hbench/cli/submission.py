@@ -6,6 +6,7 @@ import typer
 import hbench
 from hbench.cli import options, output
 from hbench.cli.tables import Reader, reads_tables
+from hbench.data import DEFAULT_DATASET
 from hbench.errors import Unfinished
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ def submit(
     all_methods: options.AllOption = False,
     dataset: Annotated[
         list[str] | None,
-        options.dataset_option(f"{options.DATASET_HELP} [default: icd10]"),
+        options.dataset_option(f"{options.DATASET_HELP} [default: {DEFAULT_DATASET}]"),
     ] = None,
     param: options.ParamOption = None,
     grid: Annotated[
@@ -44,7 +45,7 @@ def submit(
         runs = hbench.submit(
             methods or [],
             all_methods=all_methods,
-            dataset=list(map(read, dataset or ["icd10"])),
+            dataset=list(map(read, dataset or [DEFAULT_DATASET])),
             params=options.assignments("--param", param, options.one_value),
             grid=options.assignments("--grid", grid, options.several_values),
             seed=seed,

@@ -6,6 +6,7 @@ import hbench
 from hbench.cli import options, output
 from hbench.cli.submission import show_boards
 from hbench.cli.tables import Reader, reads_tables
+from hbench.data import DEFAULT_DATASET
 from hbench.views.plain import method_label, printable
 
 
@@ -14,7 +15,7 @@ from hbench.views.plain import method_label, printable
 def tune(
     read: Reader,
     method: options.MethodArgument,
-    dataset: options.DatasetOption = "icd10",
+    dataset: options.DatasetOption = DEFAULT_DATASET,
     param: options.ParamOption = None,
     grid: Annotated[
         list[str] | None, typer.Option(metavar="KEY=A,B", help="[default: the method's own]")

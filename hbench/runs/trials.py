@@ -80,4 +80,4 @@ def new_run(problem: Problem, **fields: Any) -> Run:
 
 
 def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
