@@ -1,6 +1,7 @@
 """What the installed plugins, and any given as files, have to offer."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from math import inf
 
 import msgspec
@@ -9,6 +10,7 @@ from hbench.discovery.introspection import OffersJob
 from hbench.discovery.offer_cache import cache_offers, cached_offers
 from hbench.discovery.offers import Kind, Offer
 from hbench.discovery.plugins import Plugin, file_plugin, installed_plugins
+from hbench.discovery.vectorizers import claimed_twice
 from hbench.errors import UsageError, suggestion
 from hbench.workers.limits import Limits
 from hbench.workers.protocol import Event
@@ -42,6 +44,10 @@ class Catalog:
         # Each by itself, since two files may import different modules under one name.
         for name in filter(_is_file, wanted):
             self._introspect([file_plugin(name)])
+        vectorizers = {offer.name for offer in self.offers if offer.kind == "vectoriser"}
+        self._introspect(self._bundled[name] for name in sorted(vectorizers & self._bundled.keys()))
+        clashes = {name: why for name in vectorizers if (why := self.clash("vectoriser", name))}
+        self.offers = [replace(offer, clashes=clashes) for offer in self.offers]
 
     def warnings(self) -> list[str]:
         """About installed plugins that cannot be used, which do not stop the others."""
@@ -109,10 +115,7 @@ class Catalog:
 
     def clash(self, kind: Kind, name: str) -> str | None:
         plugins = {offer.plugin for offer in self._named(kind, name) if offer.plugin.package}
-        if len(plugins) < 2:
-            return None
-        claimants = " and ".join(sorted(map(str, plugins)))
-        return f"The {kind} {name!r} is claimed by {claimants}. Uninstall or rename one."
+        return claimed_twice(kind, name, plugins) if len(plugins) > 1 else None
 
     def _introspect(self, plugins: Iterable[Plugin]) -> None:
         known = {offer.plugin for offer in self.offers} | set(self.broken)

@@ -35,3 +35,5 @@ class Offer:
     citation: str
     default_parts: dict[str, PartOffer]
     grid: dict[str, list[Any]]
+    clashes: dict[str, str] = field(default_factory=dict)
+    """For each vectoriser that several plugins claim, the reason why it cannot be a part."""

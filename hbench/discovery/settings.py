@@ -51,8 +51,8 @@ class Settings:
         signature, needs, hashes = dict(method.signature), set(method.needs), []
         for part in _named_parts(method, point):
             offer = self._parts[part]
-            if offer.fault:
-                raise UsageError(f"{part.parameter}={part.name}: {offer.fault}")
+            if fault := method.clashes.get(part.name) or offer.fault:
+                raise UsageError(f"{part.parameter}={part.name}: {fault}")
             signature |= {f"{part.parameter}.{key}": each for key, each in offer.signature.items()}
             needs.update(offer.needs)
             hashes.append(offer.source_hash)
