@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from hashlib import sha256
 from typing import Any
 
 from hbench.discovery.introspection import PartName, PartsJob
+from hbench.discovery.named_files import named_file_hashes
 from hbench.discovery.offers import Offer
 from hbench.discovery.parameters import checked, divided, part_defaults
 from hbench.discovery.parts import dotted
+from hbench.discovery.source_hash import combined_hash
 from hbench.errors import UsageError
 from hbench.text.options import NEED_TEXTS
 from hbench.workers.limits import Limits
@@ -20,8 +21,19 @@ Params = Mapping[str, Any]
 @dataclass(frozen=True)
 class Setting:
     method: Offer
-    """Its needs and source hash are those under these parameters."""
+    """Its needs are those under these parameters."""
     params: dict[str, Any]
+    part_hashes: tuple[str, ...]
+    file_hashes: tuple[str, ...]
+
+    @property
+    def source_hash(self) -> str:
+        """Of the method's code, its parts' code and the files that its parameters name."""
+        return combined_hash(self.method.source_hash, *self.part_hashes, *self.file_hashes)
+
+    def has_code_of(self, other: "Setting") -> bool:
+        own = self.method.source_hash, self.part_hashes
+        return own == (other.method.source_hash, other.part_hashes)
 
 
 class Settings:
@@ -59,10 +71,8 @@ class Settings:
         params = checked(method.name, signature, dotted(part_defaults(signature), point))
         if divided(signature, params)[1].keys() & NEED_TEXTS:
             needs.add("texts")
-        if hashes:
-            digest = sha256(" ".join([method.source_hash, *hashes]).encode()).hexdigest()
-            method = replace(method, source_hash=digest[: len(method.source_hash)])
-        return Setting(replace(method, needs=tuple(sorted(needs))), params)
+        method = replace(method, needs=tuple(sorted(needs)))
+        return Setting(method, params, tuple(hashes), tuple(named_file_hashes(signature, params)))
 
 
 def one_setting(method: Offer, params: Params | None) -> Setting:

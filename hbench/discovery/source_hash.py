@@ -2,6 +2,7 @@
 
 import ast
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
@@ -9,8 +10,28 @@ from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from types import ModuleType
+from typing import NamedTuple
 
-_METHOD_CODE_IN_HBENCH = ("hbench.kernels", "hbench.text")
+# A method reaches these as attributes of `hbench`, or is run through them, with no import to show.
+_UNDER_EVERY_METHOD = (
+    "hbench.authoring.from_sklearn",
+    "hbench.contract",
+    "hbench.taxonomy",
+    "hbench.text.counts",
+    "hbench.text.preprocessing",
+    "hbench.text.tokens",
+    "hbench.vectors.vectorizer",
+)
+_METHOD_CODE_IN_HBENCH = ("hbench.kernels", "hbench.text", *_UNDER_EVERY_METHOD)
+_LOAD_BY_NAME = {"import_module", "__import__", "run_module"}
+_LOAD_BY_PATH = {"spec_from_file_location", "run_path"}
+_LENGTH = 16
+
+
+class _Imports(NamedTuple):
+    names: list[str]
+    computed: bool
+    """Whether it also loads a module that only running it would name."""
 
 
 def source_hash(module: ModuleType) -> str:
@@ -19,17 +40,24 @@ def source_hash(module: ModuleType) -> str:
     A library is another installed package; a run records its version instead.
     """
     own_package = module.__name__.partition(".")[0]
-    digests: dict[str, bytes] = {}
-    pending = [module.__spec__]
+    digests: dict[Path, bytes] = {}
+    pending = [module.__spec__, *(_own_spec(name, own_package) for name in _UNDER_EVERY_METHOD)]
     while pending:
         spec = pending.pop()
-        if spec is None or spec.name in digests or not spec.has_location or not spec.origin:
+        if spec is None or not spec.has_location or (file := Path(spec.origin or "")) in digests:
             continue
-        content = Path(spec.origin).read_bytes().replace(b"\r\n", b"\n")
-        digests[spec.name] = sha256(content).digest()
-        if spec.origin.endswith(".py"):
-            pending += [_own_spec(name, own_package) for name in _imports(content, spec.parent)]
-    return sha256(b"".join(sorted(digests.values()))).hexdigest()[:16]
+        content = file.read_bytes().replace(b"\r\n", b"\n")
+        digests[file] = sha256(content).digest()
+        if file.suffix == ".py":
+            imports = _imports(content, spec.parent)
+            pending += [_own_spec(name, own_package) for name in imports.names]
+            if imports.computed and not spec.name.startswith("hbench."):
+                pending += _within_reach(spec)
+    return sha256(b"".join(sorted(digests.values()))).hexdigest()[:_LENGTH]
+
+
+def combined_hash(first: str, *others: str) -> str:
+    return sha256(" ".join([first, *others]).encode()).hexdigest()[:_LENGTH] if others else first
 
 
 def is_library(module: ModuleType) -> bool:
@@ -37,17 +65,46 @@ def is_library(module: ModuleType) -> bool:
 
 
 @cache  # Many methods share the kernels.
-def _imports(source: bytes, package: str | None) -> list[str]:
+def _imports(source: bytes, package: str | None) -> _Imports:
     names: list[str] = []
+    computed = False
     with suppress(SyntaxError, ValueError):
         for node in ast.walk(ast.parse(source)):
-            if isinstance(node, ast.Import):
-                names += [alias.name for alias in node.names]
-            elif isinstance(node, ast.ImportFrom) and (package or not node.level):
-                with suppress(ImportError):
-                    base = resolve_name("." * node.level + (node.module or ""), package)
-                    names += [base, *(f"{base}.{alias.name}" for alias in node.names)]
-    return names
+            with suppress(ImportError):  # A relative import outside a package.
+                match node:
+                    case ast.Import():
+                        names += [alias.name for alias in node.names]
+                    case ast.ImportFrom():
+                        base = resolve_name("." * node.level + (node.module or ""), package)
+                        names += [base, *(f"{base}.{alias.name}" for alias in node.names)]
+                    case ast.Call(ast.Name(id=called) | ast.Attribute(attr=called), arguments):
+                        match arguments:
+                            case [ast.Constant(str(name)), *_] if called in _LOAD_BY_NAME:
+                                names.append(resolve_name(name, package))
+                                computed |= name.startswith(".")
+                            case _:
+                                computed |= called in _LOAD_BY_NAME | _LOAD_BY_PATH
+    # Importing a module runs the packages above it.
+    above = (name.rsplit(".", up)[0] for name in names for up in range(name.count(".") + 1))
+    return _Imports(list(dict.fromkeys(above)), computed)
+
+
+def _within_reach(spec: ModuleSpec) -> Iterator[ModuleSpec]:
+    """What a computed import may load: the module's package, or else the modules beside it."""
+    file = Path(spec.origin or "")
+    if spec.parent:
+        root = file.parents[spec.parent.count(".") + 1]
+        files = [*(root / spec.parent.partition(".")[0]).rglob("*.py")]
+    elif _is_installed(spec):
+        return
+    else:
+        root = file.parent
+        files = [*root.glob("*.py"), *root.glob("[!.]*/*.py")]
+    for each in filter(Path.is_file, files):
+        name = ".".join(each.relative_to(root).with_suffix("").parts)
+        found = ModuleSpec(name, None, origin=str(each))
+        found.has_location = True
+        yield found
 
 
 def _own_spec(name: str, own_package: str) -> ModuleSpec | None:
@@ -61,10 +118,10 @@ def _own_spec(name: str, own_package: str) -> ModuleSpec | None:
         spec = find_spec(top)
         if top not in (own_package, "hbench") and _is_installed(spec):
             return None
-        for part in below:
+        for child in below:
             if spec is None or spec.submodule_search_locations is None:
                 return None
-            spec = PathFinder.find_spec(f"{spec.name}.{part}", spec.submodule_search_locations)
+            spec = PathFinder.find_spec(f"{spec.name}.{child}", spec.submodule_search_locations)
         return spec
     return None
 

@@ -17,6 +17,8 @@ class FitReport:
     nodes: int
     model_bytes: int
     models: int
+    source_hash: str | None
+    """Of a `.py` plugin as it was imported: it may have been edited since the run was planned."""
 
 
 @dataclass(frozen=True)

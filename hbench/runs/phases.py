@@ -7,6 +7,7 @@ import numpy as np
 
 from hbench.contract import Ranking
 from hbench.data.problem import load_questions, load_task
+from hbench.discovery.source_hash import source_hash
 from hbench.models.answers import as_ranking, checked_answer
 from hbench.models.fitted import Fitted
 from hbench.runs.jobs import FitJob, FitReport, PredictJob, PredictReport
@@ -18,12 +19,13 @@ from hbench.workers.seeding import seed_everything
 def fit(job: FitJob, channel: Channel) -> FitReport:
     meter = Meter(channel)
     constructor = _prepare(job, meter, channel)
+    code = source_hash(job.plugin.module()) if job.plugin.file else None
     task = load_task(job.task_file, seed=job.seed, threads=job.threads, progress=meter.progress)
     with meter.measuring():
         fitted = Fitted.fit(constructor(**job.params), job.text_options, task)
     size = fitted.save(job.plugin, constructor, job.model_folder)
     models = int(getattr(fitted.classifier, "n_models", 1))
-    return FitReport(meter.measurement(), len(task.taxonomy), size, models)
+    return FitReport(meter.measurement(), len(task.taxonomy), size, models, code)
 
 
 def predict(job: PredictJob, channel: Channel) -> PredictReport:

@@ -129,8 +129,13 @@ class Runner:
         }
         accelerators = sorted({each.accelerator for each in measured.values() if each.accelerator})
         fitted: FitReport | None = results["fit"].value
+        setting = self.setting
+        if fitted and fitted.source_hash:
+            method = replace(setting.method, source_hash=fitted.source_hash)
+            setting = replace(setting, method=method)
         return replace(
             planned,
+            source_hash=setting.source_hash,
             status=last.status,
             error=error and error[:_ERROR_CHARACTERS],
             fit=costs.get("fit"),

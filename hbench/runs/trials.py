@@ -1,6 +1,6 @@
 """A run that is yet to be made, and scoring it once it has been."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
@@ -33,7 +33,7 @@ class Trial:
             status="error",
             package=method.plugin.package,
             version=method.plugin.version,
-            source_hash=method.source_hash,
+            source_hash=self.setting.source_hash,
             threads=1,
             processor=processor(),
             libraries={},
@@ -53,18 +53,21 @@ class Trial:
         """A method is asked about the documents in a shuffled order."""
         return rows[np.argsort(self.problem.shuffle)]
 
-    def finished_in(self, history: Iterable[Run], installed: Mapping[str, str]) -> Run | None:
-        """The first of a benchmark's runs that this one would only repeat."""
+    def finished_in(self, history: Sequence[Run], installed: Mapping[str, str]) -> Run | None:
+        """The run that this one would only repeat, in a benchmark's history from newest to oldest.
+
+        It must be the one that the board shows: after an edit that was undone, an older is not.
+        """
         planned = self.planned()
-        own = planned.method, planned.seed, planned.source_hash, planned.version
-        alike = (
-            run
-            for run in history
-            if (run.method, run.seed, run.source_hash, run.version) == own
-            and (run.status, run.source, repr(run.params)) == ("ok", "local", repr(planned.params))
-            and run.libraries.items() <= installed.items()
-        )
-        return next(alike, None)
+        row = planned.method, repr(planned.params), "local"
+        runs = [run for run in history if (run.method, repr(run.params), run.source) == row]
+        if not runs or runs[0].source_hash != planned.source_hash:
+            return None
+        for run in runs:
+            if (run.seed, run.source_hash, run.status) == (self.seed, planned.source_hash, "ok"):
+                same = run.version == planned.version and run.libraries.items() <= installed.items()
+                return run if same else None
+        return None
 
 
 def new_run(problem: Problem, **fields: Any) -> Run:

@@ -68,7 +68,7 @@ def run(request: Request, data: FileSet, source: FileSet | None) -> Outcome:
             slots = _slots(max(1, worker.state.nthreads // limits.threads))
         with slots:
             own = one_setting(method, asked.params)
-            if own.method.source_hash != asked.method.source_hash:
+            if not own.has_code_of(asked):
                 raise UsageError(
                     f"its {method.name} is not the same code as yours. Install the same version "
                     "there; of a .py plugin, only that one file travels."
