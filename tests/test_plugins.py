@@ -1,9 +1,12 @@
 """Finding plugins, and checking what is asked of them."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
+import hbench
 from hbench import UsageError
 from hbench.discovery.parameters import checked, describe_signature
 from support import LSHTC_TASK2, plugin_source
@@ -44,6 +47,28 @@ def test_a_plugin_cannot_take_over_a_bundled_name(project):
     assert "Rename" in project.refusal("submit", project.plugin("majority"), "-d", "shop")
     project.install("usurper", plugin_source("majority"))
     assert "usurper" in project.refusal("submit", "majority", "-d", "shop")
+
+
+@pytest.mark.parametrize("files", [("m.v1.py", "m.v2.py"), ("a/m.py", "b/m.py")], ids=" ".join)
+def test_models_of_two_files_each_run_their_own_code_in_one_process(project, files):
+    for place, name in enumerate(files):
+        file = project.folder / name
+        file.parent.mkdir(exist_ok=True)
+        (file.parent / "helper.py").write_text(f"PLACE = {place}")
+        chosen = "helper.PLACE" if "/" in name else place
+        answer = f"return [self.classes[{chosen}]] * len(documents)"
+        fit = "self.classes = np.unique(task.labels)"
+        file.write_text(plugin_source("m", top="import helper", fit=fit, predict=answer))
+        hbench.train(name, f"{place}.hb", dataset="shop", threads=1, quiet=True)
+    program = """
+import hbench
+models = [hbench.Model(name, trust=True) for name in ("0.hb", "1.hb", "0.hb")]
+for model in models:
+    print(model.predict(["w1 w2 menhats1"])[0][0][0])
+"""
+    output = subprocess.check_output([sys.executable, "-c", program], text=True)
+    first, second, again = output.splitlines()
+    assert first == again != second
 
 
 def test_a_plugins_data_set_is_never_stale(project):

@@ -1,18 +1,23 @@
 """Where a plugin is, and loading it."""
 
+import re
 import sys
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.metadata import entry_points
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
-from pkgutil import resolve_name
+from pkgutil import iter_modules, resolve_name
 from types import ModuleType
 
 import pluggy
 
 from hbench import hooks
 from hbench.errors import UsageError
+
+# Saved models name the classes of some files by this.
+_SHARED_NAME = "_hbench_plugin"
+_file_modules: dict[tuple[Path, bytes], ModuleType] = {}
 
 
 @dataclass(frozen=True)
@@ -70,19 +75,57 @@ def file_plugin(name: str) -> Plugin:
 
 
 def _import_file(path: Path) -> ModuleType:
-    """As `python FILE` would, the file can import the modules beside it."""
-    name = path.stem
-    if name in sys.stdlib_module_names or "." in name:
-        name = "_hbench_plugin"
-    if name in sys.modules and getattr(sys.modules[name], "__file__", None) != str(path):
-        name = "_hbench_plugin"
-    if name in sys.modules:
-        return sys.modules[name]
+    """As `python FILE` would, the file can import the modules beside it.
+
+    Its name is bound to it at each call, since a pickle finds classes by that name, and another
+    file, or this one before an edit, may hold it.
+    """
+    key = path, path.read_bytes()
+    _forget_namesakes(path.parent)
+    name = _module_name(path)
+    held = sys.modules.get(name)
+    if held and held not in _file_modules.values() and _file_of(held) == path:
+        return held  # The user's own program imported it.
+    if key in _file_modules:
+        module = _file_modules[key]
+        sys.modules[module.__name__] = sys.modules[_SHARED_NAME] = module
+        return module
     spec = spec_from_file_location(name, path)
-    assert spec and spec.loader
+    assert spec
     sys.path.insert(0, str(path.parent))
     # Python's bytecode cache misses an edit that keeps the size and the second.
     sys.dont_write_bytecode = True
-    module = sys.modules[name] = module_from_spec(spec)
-    spec.loader.exec_module(module)
+    module = sys.modules[name] = sys.modules[_SHARED_NAME] = module_from_spec(spec)
+    try:
+        exec(compile(key[1], path, "exec", dont_inherit=True), vars(module))
+    except BaseException:
+        del sys.modules[name]
+        raise
+    _file_modules[key] = module
     return module
+
+
+def _module_name(path: Path) -> str:
+    name = path.stem
+    taken = name in sys.modules and _file_of(sys.modules[name]) != path
+    if taken or name in sys.stdlib_module_names or "." in name:
+        return _SHARED_NAME + "_" + re.sub(r"\W", "_", name)
+    return name
+
+
+def _forget_namesakes(folder: Path) -> None:
+    """Modules beside an earlier file must not stand in for those of the same name in `folder`."""
+    earlier = {path.parent for path, _ in _file_modules} - {folder}
+    if not earlier:
+        return
+    for found in iter_modules([str(folder)]):
+        file = _file_of(sys.modules.get(found.name))
+        if file and file.parents[file.stem == "__init__"] in earlier and found.name != "__main__":
+            for name in [name for name in sys.modules if name.partition(".")[0] == found.name]:
+                del sys.modules[name]
+    sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
+
+
+def _file_of(module: ModuleType | None) -> Path | None:
+    file = getattr(module, "__file__", None)
+    return Path(file) if file else None
