@@ -7,12 +7,13 @@ import typer
 import hbench
 from hbench.cli import options
 from hbench.cli.output import Format, FormatOption, print_as
+from hbench.data import DEFAULT_DATASET
 from hbench.errors import UsageError
 from hbench.views.plain import printable
 
 
 def board(
-    dataset: options.DatasetOption = "icd10",
+    dataset: options.DatasetOption = DEFAULT_DATASET,
     split: options.SplitOption = options.Split.test,
     classes: options.ClassesOption = None,
     sort: options.SortOption = "accuracy",

@@ -7,6 +7,7 @@ import typer
 import hbench
 from hbench.cli import options
 from hbench.cli.output import show
+from hbench.data import DEFAULT_DATASET
 from hbench.views.plain import printable
 
 
@@ -29,7 +30,7 @@ def plot(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="A .svg, .png or .pdf.")
     ] = None,
-    dataset: options.DatasetOption = "icd10",
+    dataset: options.DatasetOption = DEFAULT_DATASET,
     split: options.SplitOption = options.Split.test,
     classes: options.ClassesOption = None,
     metric: options.MetricOption = "accuracy",

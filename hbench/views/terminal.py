@@ -81,6 +81,3 @@ def metrics_table(metrics: Metrics) -> Table:
         return " ".join(f"{item:.4f}" for item in (value if isinstance(value, list) else [value]))
 
     return text_table(("Metric", "Value"), [(name, written(v)) for name, v in metrics.items()])
-
-
-sheet_view = table_view

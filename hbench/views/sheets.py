@@ -1,3 +1,0 @@
-from hbench.views.tables import ResultTable
-
-Sheet = ResultTable
