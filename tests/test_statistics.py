@@ -1,5 +1,6 @@
 """Intervals and tests against SciPy's, and how often they cry wolf."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -11,7 +12,7 @@ from scipy import stats
 import hbench
 from hbench.analysis.significance import Sample, difference, jackknife, tied_with_leader
 from hbench.metrics import SCORES, leaving_each_out
-from support import benchmark_of, guesses, made_up, store
+from support import benchmark_of, guesses, made_up, store, write_table
 
 TREE = hbench.Taxonomy.from_paths([*product("abc", "xyz"), ("a", "x", "deep"), ("d",)])
 
@@ -70,7 +71,8 @@ def test_the_interval_of_a_ratio_matches_scipys_bootstrap(metric):
 
 
 @pytest.mark.parametrize(
-    ("methods", "seeds", "luck"), [(2, 1, 0), (5, 1, 0), (20, 1, 0), (2, 5, 0), (4, 3, 0.03)]
+    ("methods", "seeds", "luck"),
+    [(2, 1, 0), (3, 1, 0), (5, 1, 0), (20, 1, 0), (2, 5, 0), (4, 3, 0.03)],
 )
 def test_equal_methods_are_told_apart_at_most_about_one_time_in_twenty(methods, seeds, luck):
     """`luck` is how much a seed moves a method's true accuracy."""
@@ -99,3 +101,59 @@ def test_a_stored_board_ties_equals_and_sets_a_worse_method_apart(tmp_path, sort
         assert all(row.interval[0] < row.run.metrics[sort] < row.interval[1] for row in board)
         claims.append(not (board[1].tied and board[2].tied))
     assert sum(claims) <= 3
+
+
+@given(st.integers(0, 1000), st.integers(2, 6))
+def test_a_rows_tie_does_not_depend_on_the_rows_behind_it(seed, ahead):
+    rng = np.random.default_rng(seed)
+    hits = [rng.random(300) < skill for skill in [*rng.uniform(0.6, 0.75, ahead), 0.2, 0.1, 0.1]]
+    samples = list(map(one_seed, sorted(hits, key=np.sum, reverse=True)))
+    assert tied_with_leader(samples, 0)[:ahead] == tied_with_leader(samples[:ahead], 0)
+
+
+@pytest.mark.parametrize("sort", ["accuracy", "macro_f", "h_f", "tree_error"])
+def test_a_split_whose_texts_all_come_five_times_says_no_more_than_they_do_once(tmp_path, sort):
+    rng, db = np.random.default_rng(0), tmp_path / "b.db"
+    once = benchmark_of(TREE, rng.integers(len(TREE), size=60))
+    copied = benchmark_of(TREE, np.tile(once.truth, 5))
+    copied = replace(copied, originals=np.tile(np.arange(60), 5))
+    for method, skill in (("a", 0.7), ("b", 0.55)):
+        nodes = guesses(once, skill, rng)
+        store(db, once, [made_up(once, nodes, method=method, dataset="once")])
+        store(db, copied, [made_up(copied, np.tile(nodes, 5), method=method, dataset="copied")])
+
+    def figures(name):
+        gap = hbench.compare("a", "b", dataset=name, db=db).metrics[sort]
+        rows = hbench.board(name, sort=sort, db=db)
+        return [gap.p_value, *gap.interval, *rows[0].interval, *rows[1].interval, rows[1].tied]
+
+    assert figures("copied") == pytest.approx(figures("once"))
+
+
+@pytest.mark.parametrize("others", [0, 5])
+def test_a_hundred_copies_of_one_text_prove_nothing(project, others):
+    rows = [("toys0", ["Toys"])] * 100 + [(f"w{n}", ["Men", "Hats"]) for n in range(others)]
+    write_table(project.folder / "shop/test.csv", rows)
+    for name, label in (("a", "Toys"), ("b", "Men")):
+        (project.folder / "p.txt").write_text(f"{label}\n" * len(rows))
+        hbench.score("p.txt", dataset="shop/", record=name)
+    best, worst = hbench.board("shop/")
+    assert (best.run.metrics["accuracy"], worst.tied) == (100 / len(rows), True)
+    assert best.interval[0] < 0.3 if others else best.interval is None
+    gaps = hbench.compare("a", "b")
+    assert min(gaps.metrics[name].p_value for name in ("accuracy", "tree_error", "h_f")) > 0.2
+    assert "accuracy" in repr(gaps)
+
+
+@pytest.mark.parametrize("most", [3, 100])
+def test_copies_do_not_make_equal_methods_differ(most):
+    rng, claims = np.random.default_rng(most), []
+    for _ in range(400):
+        originals = np.repeat(np.arange(200), np.minimum(rng.zipf(2, 200), most))
+        hits, errors = rng.random((2, 200)) < 0.7, rng.integers(0, 5, (2, 200))
+        pairs = (
+            [Sample.of(side[None, originals], originals) for side in each]
+            for each in (hits, errors)
+        )
+        claims.append([difference(*pair).p_value < 0.05 for pair in pairs])
+    assert np.mean(claims, axis=0).max() <= 0.065

@@ -19,7 +19,7 @@ class Gap:
     first: float
     second: float
     difference: float
-    interval: tuple[float, float]
+    interval: tuple[float, float] | None
     p_value: float
 
 

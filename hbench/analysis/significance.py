@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import sqrt
+from math import comb, sqrt
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import bdtr, ndtri, stdtr, stdtrit
+from scipy.special import betainc, ndtri, stdtr, stdtrit
 
 from hbench.metrics import leaving_each_out
 from hbench.records import Benchmark, Run
+
+Interval = tuple[float, float]
 
 LEVEL = 0.05
 _ROUNDING = 9
@@ -30,51 +32,57 @@ class Sample:
     """Averaged over the seeds."""
     of_seeds: Variance
     """Some of it shows in `values` too. Counting that twice offsets how few the seeds are."""
+    originals: np.ndarray | None
+    """As `Benchmark.originals`. The copies of a text are one observation."""
 
     @classmethod
-    def of(cls, table: np.ndarray) -> Self:
+    def of(cls, table: np.ndarray, originals: np.ndarray | None = None) -> Self:
         """From shape (seeds, documents)."""
         # Hits add up several times as fast in a narrow type.
         kind = np.min_scalar_type(max(table.shape)) if table.dtype == bool else float
         seeds, totals = len(table), table.sum(axis=1, dtype=kind).astype(float)
         variance = (totals - totals[0]).var(ddof=1) / table.shape[1] ** 2 if seeds > 1 else 0
-        return cls(
-            table.sum(axis=0, dtype=kind) / seeds, Variance(variance / seeds, max(seeds - 1, 1))
-        )
+        of_seeds = Variance(variance / seeds, max(seeds - 1, 1))
+        return cls(table.sum(axis=0, dtype=kind) / seeds, of_seeds, originals)
 
-    def interval(self) -> tuple[float, float] | None:
-        """Wilson's for a share of documents, or else Student's."""
-        count, mean = len(self.values), float(self.values.mean())
-        if count < 2:
-            return None
-        if self.of_seeds.size or not _only(self.values, 0, 1):
-            return _student(self.values, self.of_seeds).interval
-        weight = float(ndtri(LEVEL / 2)) ** 2 / count
+    def interval(self) -> Interval | None:
+        """Wilson's for a share of documents, or else Student's. None for a single text."""
+        totals, copies = _by_text(self.values, self.originals)
+        if len(copies) < 2 or self.of_seeds.size or not _only(self.values, 0, 1):
+            return _student(totals, copies, self.of_seeds).interval
+        mean, weight = float(self.values.mean()), float(ndtri(LEVEL / 2)) ** 2 / _effective(copies)
         half = sqrt(weight * (mean * (1 - mean) + weight / 4))
         return (mean + weight / 2 - half) / (1 + weight), (mean + weight / 2 + half) / (1 + weight)
 
 
 class Difference(NamedTuple):
     mean: float
-    interval: tuple[float, float]
+    interval: Interval | None
     p_value: float
 
 
 def difference(first: Sample, second: Sample) -> Difference:
     """Two-sided. McNemar's exact test where each document is won, lost or drawn; or Student's."""
     gaps = np.round(first.values - second.values, _ROUNDING)
-    result = _student(gaps, first.of_seeds, second.of_seeds)
+    totals, copies = _by_text(gaps, first.originals)
+    result = _student(totals, copies, first.of_seeds, second.of_seeds)
     if first.of_seeds.size or second.of_seeds.size or not _only(gaps, -1, 0, 1):
         return result
-    wins, losses = int((gaps > 0).sum()), int((gaps < 0).sum())
-    return result._replace(p_value=min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5))))
+    return result._replace(p_value=_sign_test(totals))
 
 
 def tied_with_leader(samples: Sequence[Sample], leader: int) -> list[bool]:
-    """The leader was picked by its score, so any pair might have been tested: all of them count."""
-    pairs = len(samples) * (len(samples) - 1) / 2
-    tests = (difference(samples[leader], each) for each in samples)
-    return [test.p_value * max(pairs, 1) >= LEVEL for test in tests]
+    """Rows were ordered by their scores, so any pair might have been tested.
+
+    Each test is corrected for the pairs among its row and those ahead. Rows behind play no part.
+    """
+    tests = [difference(samples[leader], each) for each in samples]
+    behind = np.round([abs(test.mean) for test in tests], _ROUNDING)
+    places = np.searchsorted(np.sort(behind), behind, side="right").tolist()
+    return [
+        test.p_value * max(comb(place, 2), 1) >= LEVEL
+        for test, place in zip(tests, places, strict=True)
+    ]
 
 
 def jackknife(
@@ -84,27 +92,64 @@ def jackknife(
     keys: Sequence[str],
 ) -> dict[str, Sample]:
     """Tukey's pseudo-values, centred on the score. For a plain mean, the documents' own values."""
-    count = len(benchmark.truth)
     tables: dict[str, list[np.ndarray]] = {key: [] for key in keys}
     for run, predicted in zip(runs, predictions, strict=True):
-        without = (
-            leaving_each_out(benchmark.taxonomy, benchmark.truth, predicted) if count > 1 else {}
-        )
+        # To leave out one copy of several would hardly move a macro average.
+        kept, places = _without_repeats(benchmark, predicted)
+        truth = benchmark.truth[kept]
+        without = leaving_each_out(benchmark.taxonomy, truth, predicted[kept])
         for key in keys:
-            others = without.get(key, np.zeros(count))
-            values = run.metrics[key] + (count - 1) * (others.mean() - others)
+            others = without[key][places]
+            values = run.metrics[key] + max(len(kept) - 1, 1) * (others.mean() - others)
             tables[key].append(np.round(values, _ROUNDING))
-    return {key: Sample.of(np.array(table)) for key, table in tables.items()}
+    return {key: Sample.of(np.array(table), benchmark.originals) for key, table in tables.items()}
+
+
+def _without_repeats(benchmark: Benchmark, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """All but the copies with their original's label and answer; and each one's stand-in."""
+    own = np.arange(len(predicted))
+    originals = own if benchmark.originals is None else benchmark.originals
+    outcomes = np.column_stack([benchmark.truth, predicted])
+    repeats = (outcomes == outcomes[originals]).all(axis=1)
+    return np.unique(np.where(repeats, originals, own), return_inverse=True)
+
+
+def _by_text(values: np.ndarray, originals: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """For each distinct text, the sum of its copies' values, and how many they are."""
+    if originals is None:
+        return values, np.ones(len(values))
+    copies = np.bincount(originals)
+    [texts] = np.nonzero(copies)
+    return np.bincount(originals, values)[texts], copies[texts].astype(float)
+
+
+def _effective(weights: np.ndarray) -> float:
+    """Kish's: how many observations of equal weight would tell as much."""
+    return float(weights.sum() ** 2 / np.square(weights).sum())
 
 
 def _only(values: np.ndarray, *allowed: int) -> bool:
     return sum(np.count_nonzero(values == each) for each in allowed) == len(values)
 
 
-def _student(values: np.ndarray, *others: Variance) -> Difference:
+def _sign_test(gaps: np.ndarray) -> float:
+    """The binomial's two tails. Where copies make some gaps larger, at the effective count."""
+    if not gaps.any():
+        return 1.0
+    count = _effective(np.abs(gaps))
+    fewer = count * (1 - abs(gaps.sum()) / np.abs(gaps).sum()) / 2
+    return min(1.0, 2 * float(betainc(count - fewer, fewer + 1, 0.5)))
+
+
+def _student(totals: np.ndarray, copies: np.ndarray, *others: Variance) -> Difference:
     """With Satterthwaite's degrees of freedom. Values that are all alike prove only so much."""
-    count, mean = len(values), float(values.mean())
-    sources = [Variance(float(values.var()) / max(count - 1, 1), max(count - 1, 1)), *others]
+    texts, documents, count = len(totals), copies.sum(), _effective(copies)
+    mean = float(totals.sum() / documents)
+    if texts < 2:
+        return Difference(mean, None, 1.0)
+    shifts = (totals - mean * copies) / (documents - copies)  # Of the mean, without each text.
+    of_texts = Variance(float(np.square(shifts).sum()) * (texts - 1) / texts, max(count - 1, 1))
+    sources = [of_texts, *others]
     variance = sum(source.size for source in sources)
     if variance < 1e-24:
         return Difference(mean, (mean, mean), 0.5 ** (count - 1) if mean else 1.0)

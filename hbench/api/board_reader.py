@@ -62,9 +62,10 @@ class BoardReader:
         fingerprint, hits = rows[0].run.fingerprint, dict[str, bytes]()
         for database in self._holding(fingerprint):
             hits |= queries.load_hits(database, fingerprint)
-        documents = len(self.benchmark(fingerprint).truth)
+        benchmark = self.benchmark(fingerprint)
+        documents = len(benchmark.truth)
         tables = (blobs.unpack_hits([hits[r.uuid] for r in row.runs], documents) for row in rows)
-        return list(map(Sample.of, tables))
+        return [Sample.of(table, benchmark.originals) for table in tables]
 
     def all_samples(self, row: Row, metrics: Sequence[str] = SCORES) -> dict[str, Sample]:
         known = [metric for metric in metrics if metric in row.run.metrics]
@@ -79,7 +80,11 @@ class BoardReader:
         return with_reference(own, queries.load_runs(self._reference, fingerprint))
 
     def _benchmark(self, fingerprint: str) -> Benchmark:
-        return queries.load_benchmark(self._holding(fingerprint)[0], fingerprint)
+        benchmark = queries.load_benchmark(self._holding(fingerprint)[0], fingerprint)
+        originals = benchmark.originals
+        # Statistics are quicker where they need not look for copies.
+        distinct = originals is not None and (originals == np.arange(len(originals))).all()
+        return replace(benchmark, originals=None) if distinct else benchmark
 
     def _holding(self, fingerprint: str) -> list[Database]:
         lists = self.own_boards, self.boards[len(self.own_boards) :]
