@@ -10,6 +10,7 @@ import numpy as np
 from hbench.taxonomy import Taxonomy
 
 Status = Literal["ok", "error", "timeout", "memory"]
+CostCaveat = Literal["machine", "reference", "waited", "off_clock"]
 COSTS = ("fit_seconds", "predict_seconds", "peak_mb", "model_bytes")
 Watcher = Callable[[str, float, float | None], None]
 """Hears a stage's name, how much of it is done, and the total if that is known."""
@@ -102,6 +103,14 @@ class Run:
         """Fit plus predict."""
         return self.fit.seconds + self.predict.seconds if self.fit and self.predict else None
 
+    @property
+    def waited_seconds(self) -> float:
+        return sum(cost.waited_seconds for cost in (self.fit, self.predict) if cost)
+
+    @property
+    def own_off_clock_seconds(self) -> float:
+        return sum(cost.own_off_clock_seconds for cost in (self.fit, self.predict) if cost)
+
     def figure(self, key: str) -> float | None:
         """A metric, or one of COSTS."""
         if key not in COSTS or not (self.fit and self.predict):
@@ -130,8 +139,8 @@ class Row:
     """The newest of `runs`, with metrics and costs averaged over them all."""
     runs: tuple[Run, ...]
     """The newest run for each seed."""
-    comparable_costs: bool
-    """False if measured on another processor or thread count than the board's."""
+    cost_caveats: tuple[CostCaveat, ...] = ()
+    """Why its costs cannot be set against the other rows'."""
     interval: tuple[float, float] | None = None
     """At 95%. This and the next three are about the metric that the board is judged by."""
     spread: float | None = None
@@ -143,6 +152,14 @@ class Row:
     test_runs: int | None = None
     """How often the method has been scored on this test split, with any parameters."""
 
+    @property
+    def comparable_costs(self) -> bool:
+        return not self.cost_caveats
+
+    @property
+    def measured_elsewhere(self) -> bool:
+        return "machine" in self.cost_caveats or "reference" in self.cost_caveats
+
     def as_dict(self) -> dict[str, Any]:
         marks = "comparable_costs", "interval", "spread", "tied", "frontier", "test_runs"
         return {
@@ -150,6 +167,7 @@ class Row:
             **self.run.as_dict(),
             "seeds": [run.seed for run in self.runs],
             **{name: getattr(self, name) for name in marks},
+            "cost_caveats": list(self.cost_caveats),
         }
 
 

@@ -43,7 +43,7 @@ def interval_of(metric: str, sample: Sample) -> tuple[float, float] | None:
 
 
 def _frontier(rows: Sequence[Row], merits: Sequence[float]) -> list[bool | None]:
-    """None for a row whose costs are missing or were measured elsewhere."""
+    """None for a row whose costs are missing or not comparable."""
     known = [
         n for n, row in enumerate(rows) if row.comparable_costs and row.run.seconds is not None
     ]

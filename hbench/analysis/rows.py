@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from statistics import fmean, mode
+from statistics import fmean
 from typing import Any
 
+from hbench.analysis.costs import Conditions
 from hbench.errors import UsageError, suggestion
 from hbench.metrics import LOWER_IS_BETTER, SCORES
 from hbench.records import COSTS, Cost, Row, Run
@@ -43,20 +44,17 @@ def rank_runs(
         if scored:
             averaged.append(oldest_first(scored))
         if failed:
-            failures.append(Row(None, failed[-1], tuple(failed), comparable_costs=True))
-    usual = _usual_machine(oldest_first(runs[-1] for runs in averaged))
-    rows = [
-        Row(None, _averaged(runs), tuple(runs), set(map(_machine, runs)) == usual)
-        for runs in averaged
-    ]
+            failures.append(Row(None, failed[-1], tuple(failed)))
+    usual = Conditions.of(oldest_first(runs[-1] for runs in averaged))
+    rows = [_row(runs, usual) for runs in averaged]
     rows, failures = ([row for row in each if keep(row.run)] for each in (rows, failures))
     return _ranked(rows, sort) + failures
 
 
 def list_runs(history: Sequence[Run], keep: Callable[[Run], bool]) -> list[Row]:
     """A row for each run, newest first. To rank them would be to pick the best seed."""
-    usual = _usual_machine([run for run in history if run.status == "ok"])
-    return [Row(None, run, (run,), {_machine(run)} == usual) for run in history[::-1] if keep(run)]
+    usual = Conditions.of([run for run in history if run.status == "ok"])
+    return [_row([run], usual) for run in history[::-1] if keep(run)]
 
 
 def row_key(run: Run) -> tuple[str, str, str]:
@@ -82,14 +80,9 @@ def grouped(runs: Sequence[Run], key: Callable[[Run], Any]) -> list[list[Run]]:
     return list(groups.values())
 
 
-def _machine(run: Run) -> tuple[str, int]:
-    return run.processor, run.threads
-
-
-def _usual_machine(runs: Sequence[Run]) -> set[tuple[str, int]]:
-    newest_first = runs[::-1]
-    measured = [run for run in newest_first if run.source == "local"] or newest_first
-    return {mode(map(_machine, measured))} if measured else set()
+def _row(runs: list[Run], usual: Conditions) -> Row:
+    mean = _averaged(runs)
+    return Row(None, mean, tuple(runs), usual.caveats(mean, runs))
 
 
 def _ranked(rows: list[Row], sort: str) -> list[Row]:

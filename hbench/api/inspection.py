@@ -1,12 +1,14 @@
 """Looking into one run, or into how two differ."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from hbench.analysis.annotations import interval_of
 from hbench.analysis.breakdown import Breakdown, FirstChoices
 from hbench.analysis.comparison import Comparison, gaps, wins
+from hbench.analysis.costs import Conditions
 from hbench.api.board_reader import BoardReader
 from hbench.api.boards import locate
 from hbench.api.naming import RunName, find_rows
@@ -65,6 +67,8 @@ def compare(
             for run in (one.run, other.run)
         )
         raise UsageError(f"They were scored on different data: {' and '.join(sides)}.")
+    usual = Conditions.of([other.run, one.run])
+    one, other = (replace(r, cost_caveats=usual.caveats(r.run, r.runs)) for r in (one, other))
     differences = gaps((one, other), reader.all_samples(one), reader.all_samples(other))
     branches = wins(load_choices(reader, one), load_choices(reader, other))
     return printing(Comparison(one, other, differences, *branches), comparison_view)

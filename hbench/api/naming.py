@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from hbench.analysis.costs import timing_caveats
 from hbench.analysis.rows import rank_runs
 from hbench.api.board_reader import BoardReader
 from hbench.api.boards import locate_stored
@@ -49,7 +50,7 @@ def _single_run(reader: BoardReader, name: str) -> Row | None:
     fingerprint = locate_run(reader.database, name)
     runs = reader.history(fingerprint) if fingerprint else []
     found = (run for run in runs if name in (run.uuid, str(run.id)))
-    return next((Row(None, run, (run,), comparable_costs=True) for run in found), None)
+    return next((Row(None, run, (run,), timing_caveats(run)) for run in found), None)
 
 
 def _named_rows(reader: BoardReader, names: list[str], fingerprints: list[str]) -> dict[str, Row]:

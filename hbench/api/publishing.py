@@ -23,8 +23,8 @@ from hbench.views.terminal import printing
 
 _NOTHING_TO_PLOT = {
     "sizes": "no scored run",
-    "time": "no run with costs",
-    "memory": "no run with costs",
+    "time": "no run whose costs are comparable. `hbench board` says why",
+    "memory": "no run whose costs are comparable. `hbench board` says why",
     "scaling": "no method that was run at two sizes. `hbench scale` makes such runs",
     "progress": "no scored run",
 }
@@ -116,7 +116,10 @@ def _plot(kind: str, reader: BoardReader, board: Board, keep: Filter) -> plots.P
         latest = {each.classes: each.fingerprint for each in reversed(stored)}
         rows = (rank_runs(reader.history(each), "accuracy", keep) for each in latest.values())
         runs = [
-            row.run for each in rows for row in each if row.comparable_costs and row.run.seconds
+            row.run
+            for each in rows
+            for row in each
+            if row.run.seconds and not row.measured_elsewhere
         ]
         sizes = reader.benchmark(latest.get(None, board.fingerprint)).training_sizes
         return plots.scaling_plot(growths(runs, int((sizes > 0).sum())))

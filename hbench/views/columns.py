@@ -1,12 +1,18 @@
 """The figures on a board, and how each is written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from hbench.records import Board, Row
 from hbench.views.plain import data_label, method_label
 
-OTHER_MACHINE, TIED, FRONTIER = "*", "≈", "†"
+ELSEWHERE, WAITED, TIED, FRONTIER = "*", "~", "≈", "†"
+_CAVEATS = {
+    "machine": f"{ELSEWHERE} Measured on another processor or thread count.",
+    "reference": f"{ELSEWHERE} Reference costs were not measured beside yours.",
+    "waited": f"{WAITED} Waited for a core that other programs held. Run it on a quieter machine.",
+    "off_clock": "Off the clock: the method's own work in imports, saving or loading.",
+}
 _SOURCES = {
     "imported": ("(imp)", "Imported: scored here, with self-reported costs."),
     "reference": ("(ref)", "Reference: ships with hbench; --no-reference hides it."),
@@ -49,8 +55,9 @@ class Column:
         value = self.value(row)
         if value is None:
             return "-"
-        marked = self.machine_dependent and not row.comparable_costs
-        return (OTHER_MACHINE if marked else "") + self.write(value)
+        elsewhere = self.machine_dependent and row.measured_elsewhere
+        waited = self.write is seconds and "waited" in row.cost_caveats
+        return ELSEWHERE * elsewhere + WAITED * waited + self.write(value)
 
 
 def _margin(row: Row) -> float | None:
@@ -113,7 +120,10 @@ def row_name(row: Row) -> str:
 
 def row_label(row: Row) -> str:
     seeds = f" ({len(row.runs)} seeds)" if len(row.runs) > 1 else ""
-    return method_label(row.run.method, row.run.params) + seeds + source_mark(row.run.source)
+    label = method_label(row.run.method, row.run.params) + seeds + source_mark(row.run.source)
+    if "off_clock" in row.cost_caveats:
+        label += f" (+{seconds(row.run.own_off_clock_seconds)} off the clock)"
+    return label
 
 
 def source_mark(source: str) -> str:
@@ -132,12 +142,16 @@ def board_notes(board: Board) -> list[str]:
         notes.append(f"{TIED} A paired test of {board.judged_by} cannot tell it from the best.")
     if any(row.frontier for row in board):
         notes.append(f"{FRONTIER} No other row is as good in {board.judged_by}, time and memory.")
-    alike = [row.run for row in board if row.run.predict and row.comparable_costs]
+    alike = [row.run for row in board if row.run.predict and not row.measured_elsewhere]
     notes += [
         f"Costs: {run.processor}, {run.threads} thread{'s' * (run.threads != 1)}."
         for run in alike[:1]
     ]
-    if any(row.run.predict and not row.comparable_costs for row in board):
-        notes.append(f"{OTHER_MACHINE} Measured on another processor or thread count.")
+    notes += caveat_notes(board)
     sources = {row.run.source for row in board}
     return notes + [" ".join(note) for source, note in _SOURCES.items() if source in sources]
+
+
+def caveat_notes(rows: Iterable[Row]) -> list[str]:
+    found = {name for row in rows if row.run.predict for name in row.cost_caveats}
+    return [note for name, note in _CAVEATS.items() if name in found]

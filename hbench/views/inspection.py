@@ -12,7 +12,7 @@ from hbench.analysis.rows import merit
 from hbench.analysis.significance import LEVEL
 from hbench.records import COSTS, Cost, Row
 from hbench.taxonomy import Taxonomy
-from hbench.views.columns import column_for, megabytes, row_label, seconds, size
+from hbench.views.columns import caveat_notes, column_for, megabytes, row_label, seconds, size
 from hbench.views.drawing import plot_view
 from hbench.views.plain import data_label, printable
 from hbench.views.plots import sizes_plot
@@ -110,13 +110,11 @@ def comparison_view(found: Comparison) -> RenderableType:
         [_gap(name, gap) for name, gap in found.metrics.items()],
         [f"Paired, two-sided tests. A side is named where p < {LEVEL}, metric by metric."],
     )
-    runs = found.first.run, found.second.run
-    alike = len({(run.processor, run.threads) for run in runs}) == 1
     costs = ResultTable(
         "",
         ["Cost", "A", "B"],
-        [[key, *(_cost_cell(key, row) for row in sides.values())] for key in COSTS],
-        [] if alike else ["They were not measured on the same processor and thread count."],
+        [[key, *(column_for(key).cell(row) for row in sides.values())] for key in COSTS],
+        caveat_notes(sides.values()),
     )
     won = (_wins(side, each) for side, each in (("A", found.first_wins), ("B", found.second_wins)))
     note = "Branches are picked for their gaps, so chance makes some look larger than they are."
@@ -158,9 +156,11 @@ def _phase(cost: Cost | None) -> str:
     if not cost:
         return ""
     apart = cost.import_seconds + cost.compile_seconds + cost.io_seconds
+    waited = f"{seconds(cost.waited_seconds)} waiting for a core; " * (cost.waited_seconds > 0.01)
+    own = f", {seconds(cost.own_off_clock_seconds)} of it the method's own"
     return (
-        f"{seconds(cost.seconds)} ({seconds(cost.cpu_seconds)} of CPU; "
-        f"{seconds(apart)} off the clock), "
+        f"{seconds(cost.seconds)} ({seconds(cost.cpu_seconds)} of CPU; {waited}"
+        f"{seconds(apart)} off the clock{own * (cost.own_off_clock_seconds > 0.01)}), "
         f"peak {megabytes(cost.peak_mb)} from {megabytes(cost.before_mb)}"
     )
 
@@ -186,11 +186,6 @@ def _gap(name: str, gap: Gap) -> list[str]:
     p_value = "<.001" if gap.p_value < 0.001 else f"{gap.p_value:.3f}"
     figures = f"{gap.first:.4f}", f"{gap.second:.4f}", f"{gap.difference:+.4f}"
     return [name, *figures, _interval(gap.interval, "{:+.4f}"), p_value, better]
-
-
-def _cost_cell(key: str, row: Row) -> str:
-    figure = row.run.figure(key)
-    return "-" if figure is None else column_for(key).write(figure)
 
 
 def _wins(side: str, wins: Sequence[Win]) -> RenderableType:

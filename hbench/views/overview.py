@@ -7,8 +7,8 @@ from rich.console import Console, ConsoleOptions, RenderableType
 
 from hbench.analysis.pivot import Pivot
 from hbench.analysis.summary import Summary
-from hbench.records import Row
-from hbench.views.columns import TIED, board_title, column_for, row_name, source_mark
+from hbench.records import COSTS, Row
+from hbench.views.columns import TIED, board_title, caveat_notes, column_for, row_name, source_mark
 from hbench.views.plain import method_label
 from hbench.views.tables import ResultTable, published_table
 from hbench.views.terminal import spaced, table_view
@@ -35,6 +35,7 @@ def summary_tables(summary: Summary) -> list[ResultTable]:
         notes.append("Only methods that ran on every data set are ranked, among themselves.")
     if mixed := [each.any_row.run.method for each in summary.methods if not each.same_code]:
         notes.append(f"Not the same code on every data set: {', '.join(dict.fromkeys(mixed))}.")
+    notes += [f"{board.dataset}: {note}" for board in boards for note in board.notes]
     names = [board.dataset for board in boards]
     cells = {
         (b.metric, b.dataset): f"{column_for(b.metric).write(b.score)} {row_name(b.row)}"
@@ -71,6 +72,9 @@ def pivot_tables(pivot: Pivot) -> list[ResultTable]:
         rows.append([label, " or ".join(counts), *cells])
     notes = [f"Across: {pivot.parameter}. Each cell is {' / '.join(pivot.metrics)}."]
     notes += [method_label("All with", pivot.shared) + "."] * bool(pivot.shared)
+    if set(pivot.metrics) & set(COSTS):
+        notes += caveat_notes(row for line in pivot.lines for row in line.cells.values())
+    notes += pivot.board.notes
     table = ResultTable(board_title(pivot.board), ["Method", "Models", *pivot.columns], rows, notes)
     return [table, *map(published_table, pivot.board.published)]
 

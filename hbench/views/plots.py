@@ -7,6 +7,7 @@ from math import sqrt
 from typing import Literal
 
 from hbench.analysis.breakdown import SizeBand
+from hbench.analysis.costs import timing_caveats
 from hbench.analysis.progress import Step
 from hbench.metrics import LOWER_IS_BETTER
 from hbench.records import Board, Growth, Row
@@ -14,6 +15,10 @@ from hbench.views.columns import row_name
 from hbench.views.plain import method_label
 
 _MOST_SERIES = 20
+_DISTORTIONS = {
+    "waited": "Some runs waited for a core.",
+    "off_clock": "Some runs did much work off the clock.",
+}
 
 
 @dataclass(frozen=True)
@@ -80,7 +85,9 @@ def scaling_plot(growths: Sequence[Growth]) -> Plot:
         name = method_label(growth.runs[0].method, growth.runs[0].params)
         series.append(Series(name, sorted(zip(growth.classes, times, strict=True))))
     axes = Axis("classes", "log"), Axis("seconds to fit and predict", "log")
-    return Plot("Time against classes", *axes, series[:_MOST_SERIES])
+    caveats = {name for growth in growths for run in growth.runs for name in timing_caveats(run)}
+    note = " ".join(text for name, text in _DISTORTIONS.items() if name in caveats)
+    return Plot("Time against classes", *axes, series[:_MOST_SERIES], note)
 
 
 def progress_plot(steps: Sequence[Step], metric: str) -> Plot:
