@@ -146,7 +146,9 @@ def test_compare_tests_each_metric_and_finds_each_sides_branches(project):
     accuracy = found["metrics"]["accuracy"]
     assert (accuracy["difference"], accuracy["p_value"]) == pytest.approx((-0.2, 158 / 4096))
     assert accuracy["interval"][1] < 0 < found["metrics"]["tree_error"]["interval"][0]
-    assert found["first_wins"] == [{"path": ["A", "x"], "documents": 10, "first": 1, "second": 0.8}]
+    assert found["first_wins"] == [
+        {"path": ["A", "x"], "titles": ["A", "x"], "documents": 10, "first": 1, "second": 0.8}
+    ]
     assert [win["path"] for win in found["second_wins"]] == [["B", "z", "deep"]]
     assert {gap.p_value for gap in hbench.compare(1, 1).metrics.values()} == {1}
     put(("c", right(30), {}), name="other")

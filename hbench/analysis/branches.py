@@ -1,28 +1,39 @@
-"""Adding documents up the tree, and picking the branches that stand out."""
+"""Adding documents up the taxonomy, and picking the branches that stand out."""
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from hbench.labels import label_matrix
 from hbench.taxonomy import Taxonomy
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 
 def under_each_node(
-    tree: Taxonomy, truth: np.ndarray, values: np.ndarray | None = None
+    taxonomy: Taxonomy, nodes: np.ndarray, values: np.ndarray | None = None
 ) -> np.ndarray:
-    """The sum of `values`, or the count, of the documents at or under each node."""
-    sums = np.bincount(truth, values, len(tree)).astype(float)
-    for depth in range(tree.height, 1, -1):
-        [nodes] = np.nonzero(tree.depths == depth)
-        np.add.at(sums, tree.parents[nodes], sums[nodes])
-    return sums
+    """The sum of `values`, or the count, of the `nodes` at or under each node, by any parent."""
+    own = np.bincount(nodes, values, len(taxonomy)).astype(float)
+    [used] = np.nonzero(own)
+    return np.asarray(_with_ancestors(taxonomy, used).T @ own[used])
 
 
-def top_branches(tree: Taxonomy, scores: np.ndarray, most: int) -> list[int]:
+def top_branches(taxonomy: Taxonomy, scores: np.ndarray, most: int) -> list[int]:
     """The nodes with the highest scores above 0, none of which lies under another."""
+    [nodes] = np.nonzero(scores > 1e-9)
+    ancestors = _with_ancestors(taxonomy, nodes)
+    above = ancestors[:, nodes]
+    # Of two with the same documents, the narrower says more.
+    order = np.lexsort((np.diff(ancestors.indptr), scores[nodes]))
     chosen: list[int] = []
-    open_ = scores > 1e-9
-    while len(chosen) < most and open_.any():
-        node = int(np.lexsort((tree.depths, np.where(open_, scores, -np.inf)))[-1])
-        chosen.append(node)
-        open_[tree.paths[node, : tree.depths[node]]] = False
-        open_ &= tree.paths[:, tree.depths[node] - 1] != node
+    while len(chosen) < most and len(order):
+        chosen.append(int(nodes[best := order[-1]]))
+        related = np.append(above[best].indices, above[:, best].nonzero()[0])
+        order = order[~np.isin(order, related)]
     return chosen
+
+
+def _with_ancestors(taxonomy: Taxonomy, nodes: np.ndarray) -> "csr_matrix":
+    return taxonomy.with_ancestors(label_matrix(nodes, len(taxonomy)))

@@ -38,6 +38,7 @@ class SizeBand:
 @dataclass(frozen=True)
 class Branch:
     path: tuple[str, ...]
+    titles: tuple[str, ...]
     documents: int
     accuracy: float
     weak: bool
@@ -50,6 +51,8 @@ class Confusion:
     predicted: tuple[str, ...]
     documents: float
     examples: list[str]
+    truth_titles: tuple[str, ...]
+    predicted_titles: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,10 @@ class FirstChoices(NamedTuple):
         return np.asarray((self.best == self.benchmark.truth).mean(axis=0))
 
     def levels(self) -> list[Level]:
+        """A graph has none."""
         tree, truth = self.benchmark.taxonomy, self.benchmark.truth
+        if not tree.is_tree:
+            return []
         shared = np.array([tree.depth(tree.lca(truth, best)) for best in self.best])
         parted = np.bincount(shared[self.best != truth], minlength=tree.height + 1) / len(self.best)
         levels = []
@@ -121,8 +127,11 @@ class FirstChoices(NamedTuple):
         shortfall = (right.mean() * documents - hits) / np.sqrt(np.maximum(documents, 1))
         weak = top_branches(tree, shortfall, _BRANCHES)
         ways = np.setdiff1d(tree.paths[weak], [tree.ROOT])
+        accuracy = hits / np.maximum(documents, 1)
         return [
-            Branch(tree.path(n), int(documents[n]), float(hits[n] / documents[n]), n in weak)
+            Branch(
+                tree.path(n), tree.title_path(n), int(documents[n]), float(accuracy[n]), n in weak
+            )
             for n in sorted(ways.tolist(), key=tree.path)
         ]
 
@@ -136,5 +145,6 @@ class FirstChoices(NamedTuple):
             [rows] = np.nonzero((truth == true) & (self.best == given).any(axis=0))
             examples = [texts[row] for row in rows[:_EXAMPLES]] if texts else []
             paths = tree.path(true), tree.path(given)
-            confusions.append(Confusion(*paths, count / len(self.best), examples))
+            titles = tree.title_path(true), tree.title_path(given)
+            confusions.append(Confusion(*paths, count / len(self.best), examples, *titles))
         return confusions

@@ -28,6 +28,7 @@ class Win:
     """A branch, with each side's accuracy on the documents under it."""
 
     path: tuple[str, ...]
+    titles: tuple[str, ...]
     documents: int
     first: float
     second: float
@@ -78,6 +79,7 @@ def wins(first: FirstChoices, second: FirstChoices) -> tuple[list[Win], list[Win
         return [
             Win(
                 tree.path(n),
+                tree.title_path(n),
                 int(documents[n]),
                 *(float(h[n] / documents[n]) for h in (ours, theirs)),
             )

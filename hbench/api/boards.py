@@ -23,7 +23,7 @@ from hbench.api.sources import (
 from hbench.data.sources import path_name
 from hbench.errors import UsageError, suggestion
 from hbench.published import all_results, scores_for
-from hbench.records import Board, Published, Run
+from hbench.records import COSTS, Board, Published, Row, Run
 from hbench.store.database import Database
 from hbench.store.location import Location
 from hbench.store.queries import BoardSummary
@@ -147,12 +147,23 @@ def filled(
     known = {run.method for run in runs}
     hints = "".join(suggestion(each, known) for each in keep.methods if each not in known)
     notes = blank.notes if rows else (f"No row passes these filters.{hints}", *blank.notes)
+    notes += () if history else _lacking(sort, rows)
     return replace(blank, rows=tuple(reader.with_logs(rows)), notes=notes)
 
 
 def published_results() -> list[Published]:
     """Every published result that hbench carries, with its source."""
     return all_results()
+
+
+def _lacking(key: str, rows: Sequence[Row]) -> tuple[str, ...]:
+    """A note on the scored rows that cannot be ranked by a metric or cost."""
+    scored = [row for row in rows if row.run.status == "ok"]
+    if not (count := sum(row.rank is None for row in scored)):
+        return ()
+    which = "no row has it" if count == len(scored) else f"{count} of {len(scored)} rows lack it"
+    reason = "It is not defined for this data or those methods, or is newer than their runs."
+    return (f"Not ranked by {key}: {which}. {reason * (key not in COSTS)}".strip(),)
 
 
 def _identify(dataset: DatasetName, split: str, classes: int | None) -> tuple[str, str | None]:

@@ -87,6 +87,7 @@ EXTRA = (
     Column("macro_recall", "Macro R"),
     Column("weighted_f1", "Weighted F1"),
 )
+_OTHERS = (Column("h_macro_f1", "hMacro F1"),)
 _INTERVAL = Column("interval", "95%", lambda half: f"±{_short(half)}", figure=_margin)
 _SPREAD = Column("spread", "Seed sd", _short, figure=lambda row: row.spread)
 _TEST_RUNS = Column("test_runs", "Test runs", "{:.0f}".format, figure=lambda row: row.test_runs)
@@ -94,13 +95,15 @@ RUN_ID = Column("id", "Run", "{:.0f}".format, figure=lambda row: row.run.id)
 
 
 def column_for(key: str) -> Column:
-    known = {column.key: column for column in (*_SCORES, *_COSTS, *EXTRA)}
+    known = {column.key: column for column in (*_SCORES, *_COSTS, *EXTRA, *_OTHERS)}
     return known.get(key, Column(key, key.replace("_", " ")))
 
 
 def board_columns(board: Board, extras: int = 0) -> list[Column]:
     """The main figures, the one that the board is judged by, and the first `extras` of EXTRA."""
     scores, judged = [*_SCORES, *EXTRA[:extras]], column_for(board.judged_by)
+    if known := {metric for row in board for metric in row.run.metrics}:
+        scores = [column for column in scores if column.key in known]  # A graph lacks some.
     scores += [judged] * (judged not in scores)
     if not board.history:
         spread = [_SPREAD] * any(row.spread is not None for row in board)

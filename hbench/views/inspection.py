@@ -63,10 +63,11 @@ def error_tables(found: Breakdown) -> list[ResultTable]:
     ]
     by_level = ["Level", "Documents", "Accuracy", "First wrong here", "Share of errors"]
     by_size = ["Training documents", "Classes", "Scored documents", "Mean F1"]
-    return [
+    tables = [
         ResultTable("By level", by_level, levels, texts=()),
         ResultTable("By class size", by_size, sizes, texts=()),
     ]
+    return [table for table in tables if table.rows]
 
 
 def branches_table(branches: Sequence[Branch]) -> ResultTable:
@@ -80,7 +81,7 @@ def branches_table(branches: Sequence[Branch]) -> ResultTable:
             while len(only := below(branch.path)) == 1:
                 [branch] = only
             joint, rail = ("└ ", "  ") if place == len(children) else ("├ ", "│ ")
-            name = indent + joint * bool(path) + _short_path(branch.path[len(path) :])
+            name = indent + joint * bool(path) + _short_path(branch.titles[len(path) :])
             figures = f"{branch.documents:,}", f"{branch.accuracy:.3f}", "weak" * branch.weak
             yield [name, *figures]
             yield from lines(branch.path, indent + rail * bool(path))
@@ -93,7 +94,7 @@ def branches_table(branches: Sequence[Branch]) -> ResultTable:
 def confusions_table(confusions: Sequence[Confusion]) -> ResultTable:
     quoted = any(each.examples for each in confusions)
     rows = [
-        [_count(each.documents), _short_path(each.truth), _short_path(each.predicted)]
+        [_count(each.documents), *map(_short_path, (each.truth_titles, each.predicted_titles))]
         + [" | ".join(map(_excerpt, each.examples))] * quoted
         for each in confusions
     ]
@@ -173,7 +174,7 @@ def _confusions(confusions: Sequence[Confusion]) -> RenderableType:
     table.add_column(justify="right")
     table.add_column(overflow="fold")
     for each in confusions:
-        truth, given = (printable(_short_path(path)) for path in (each.truth, each.predicted))
+        truth, given = map(printable, map(_short_path, (each.truth_titles, each.predicted_titles)))
         table.add_row(_count(each.documents), Text(truth))
         table.add_row("", Text.assemble(("taken for ", "bold"), given))
         for example in each.examples:
@@ -190,7 +191,7 @@ def _gap(name: str, gap: Gap) -> list[str]:
 
 def _wins(side: str, wins: Sequence[Win]) -> RenderableType:
     rows = [
-        [_short_path(each.path), f"{each.documents:,}", f"{each.first:.3f}", f"{each.second:.3f}"]
+        [_short_path(each.titles), f"{each.documents:,}", f"{each.first:.3f}", f"{each.second:.3f}"]
         for each in wins
     ]
     table = ResultTable(f"Where {side} is more accurate", ["Branch", "Documents", "A", "B"], rows)

@@ -78,17 +78,20 @@ def _section(section: Section) -> dict[str, Any]:
 
 
 def _tree(choices: Sequence[tuple[Row, FirstChoices]]) -> dict[str, Any]:
-    """The nodes that have scored documents under them, as parallel lists."""
+    """The nodes that have scored documents under them, as parallel lists.
+
+    A node with several parents appears under each.
+    """
     tree, truth = choices[0][1].benchmark.taxonomy, choices[0][1].benchmark.truth
     documents = under_each_node(tree, truth)
     [nodes] = np.nonzero(documents)
-    parents = tree.parents[nodes]
+    parents = tree.parent_matrix[nodes][:, nodes].tolil().rows
     shares = (
         under_each_node(tree, truth, each.right())[nodes] / documents[nodes] for _, each in choices
     )
     return {
-        "names": [printable(tree.names[node]) for node in nodes],
-        "parents": np.where(parents < 0, -1, np.searchsorted(nodes, parents)).tolist(),
+        "titles": [printable(tree.titles[node]) for node in nodes],
+        "parents": [each or [tree.ROOT] for each in parents],
         "documents": documents[nodes].astype(int).tolist(),
         "methods": [printable(columns.row_name(row)) for row, _ in choices],
         "accuracies": [np.round(each, 3).tolist() for each in shares],

@@ -24,10 +24,10 @@ function element(parent, tag, text) {
 // Rows are made only when their parent is opened, since a tree may have thousands.
 function drillable(table, tree) {
   const children = new Map();
-  tree.parents.forEach((parent, node) => {
+  tree.parents.forEach((parents, node) => parents.forEach((parent) => {
     if (!children.has(parent)) children.set(parent, []);
     children.get(parent).push(node);
-  });
+  }));
   const head = table.createTHead().insertRow();
   element(head, "th", "Branch").className = "words";
   ["Documents", ...tree.methods].forEach((name) => element(head, "th", name));
@@ -40,7 +40,7 @@ function drillable(table, tree) {
       row.dataset.depth = depth;
       name.className = "words";
       name.style.paddingLeft = `${0.6 + 1.1 * depth}rem`;
-      const label = element(name, children.has(node) ? "button" : "span", tree.names[node]);
+      const label = element(name, children.has(node) ? "button" : "span", tree.titles[node]);
       if (children.has(node)) {
         label.ariaExpanded = "false";
         label.addEventListener("click", () => toggle(label, row, node, depth));
