@@ -207,6 +207,15 @@ def test_a_plot_is_saved_in_the_format_of_its_name(field):
     assert "two sizes" in field.refusal("plot", "scaling", "-d", "made-up")
 
 
+@pytest.mark.parametrize("kind", ["time", "memory", "progress"])
+def test_the_axis_of_a_plot_whose_scores_are_all_equal_reads_that_score(project, kind):
+    benchmark = benchmark_of(TREE, [AX] * 100)
+    store(DB, benchmark, [made_up(benchmark, [AX] * 73 + [A] * 27, method=m) for m in "ab"])
+    assert "0.730┤" in repr(hbench.plot(kind, dataset="made-up"))
+    hbench.plot(kind, "p.svg", dataset="made-up")
+    assert ">0.73</text>" in (project.folder / "p.svg").read_text()
+
+
 def test_colour_is_for_terminals_that_want_it(field):
     def on_a_terminal(**variables):
         reader, writer = pty.openpty()

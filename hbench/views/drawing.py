@@ -19,6 +19,8 @@ IMAGE_FORMATS = (".svg", ".png", ".pdf")
 _MARKERS = "abcdefghijklmnopqrst"
 _COLOURS = (12, 10, 9, 14, 13, 3)  # Of the terminal's sixteen.
 _WIDEST, _HEIGHT, _TICKS = 110, 18, 5
+# For each scale, the least span that its ticks can show, and the margin for a smaller one.
+_SPANS = {"linear": (0.004, 0.02), "log": (0.02, 0.3), "time": (2, 2)}
 _SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-left"]
 
 
@@ -74,10 +76,16 @@ def _place(axis: Axis, values: Any) -> list[float]:
     return list(map(log10 if axis.scale == "log" else float, values))
 
 
-def _ticks(axis: Axis, places: list[float]) -> tuple[list[float], list[str]]:
+def _limits(axis: Axis, places: list[float]) -> tuple[float, float]:
+    """Values that are all alike are given room on either side, or no tick could tell them."""
     low, high = min(places), max(places)
-    margin = 0 if high > low else {"time": 2, "log": 0.3, "linear": 0.02}[axis.scale]
-    ticks = np.linspace(low - margin, high + margin, _TICKS).tolist()
+    least, margin = _SPANS[axis.scale]
+    return (low, high) if high - low >= least else (low - margin, high + margin)
+
+
+def _ticks(axis: Axis, places: list[float]) -> tuple[list[float], list[str]]:
+    low, high = _limits(axis, places)
+    ticks = np.linspace(low, high, _TICKS).tolist()
     if axis.scale == "time":
         return ticks[::2], [time_label(tick, high - low) for tick in ticks[::2]]
     if axis.scale == "log":
@@ -98,21 +106,13 @@ def image(plot: Plot, suffix: str) -> bytes:
 
 def _specification(plot: Plot) -> dict[str, Any]:
     """Names reach Vega only as values, never as part of an expression."""
-    stretch = 1000 if plot.x.scale == "time" else 1
     values = [
-        {"name": printable(each.name), "line": line, "step": step, "x": x * stretch, "y": y}
+        {"name": printable(each.name), "line": line, "step": step}
+        | {"x": _for_vega(plot.x, x), "y": _for_vega(plot.y, y)}
         for line, each in enumerate(plot.series)
         for step, (x, y) in enumerate(each.points)
     ]
-
-    def position(field: str, axis: Axis) -> dict[str, Any]:
-        timed = axis.scale == "time"
-        scale = {"type": "utc"} if timed else {"type": axis.scale, "zero": False, "nice": False}
-        kind = "temporal" if timed else "quantitative"
-        marks = {"tickCount": 5, "gridColor": "#eee", "labelOverlap": "greedy"}
-        look = {"title": axis.title, "scale": scale | {"padding": 12}, "axis": marks}
-        return {"field": field, "type": kind, **look}
-
+    xs, ys = zip(*(point for each in plot.series for point in each.points), strict=True)
     names = list(dict.fromkeys(printable(each.name) for each in plot.series))
     name = {"field": "name", "type": "nominal", "title": None, "scale": {"domain": names}}
     lines = {"detail": {"field": "line"}, "order": {"field": "step"}}
@@ -121,7 +121,7 @@ def _specification(plot: Plot) -> dict[str, Any]:
         "width": 360,
         "height": 280,
         "data": {"values": values},
-        "encoding": {"x": position("x", plot.x), "y": position("y", plot.y), "color": name},
+        "encoding": {"x": _channel("x", plot.x, xs), "y": _channel("y", plot.y, ys), "color": name},
         "layer": [
             {"mark": "line", "encoding": lines},
             {
@@ -131,3 +131,20 @@ def _specification(plot: Plot) -> dict[str, Any]:
         ],
         "config": {"legend": {"labelLimit": 200}},
     }
+
+
+def _channel(field: str, axis: Axis, values: Any) -> dict[str, Any]:
+    timed, limits = axis.scale == "time", _limits(axis, _place(axis, values))
+    domain = [10**end if axis.scale == "log" else _for_vega(axis, end) for end in limits]
+    scale = {"type": "utc"} if timed else {"type": axis.scale, "zero": False, "nice": False}
+    return {
+        "field": field,
+        "type": "temporal" if timed else "quantitative",
+        "title": axis.title,
+        "scale": scale | {"domain": domain, "padding": 12},
+        "axis": {"tickCount": 5, "gridColor": "#eee", "labelOverlap": "greedy"},
+    }
+
+
+def _for_vega(axis: Axis, value: float) -> float:
+    return value * 1000 if axis.scale == "time" else value
