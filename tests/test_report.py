@@ -5,7 +5,8 @@ import shutil
 import pytest
 
 import hbench
-from support import absent, plugin_source, write_table
+from hbench.api.sources import find_problem
+from support import SHOP, absent, benchmark_of, corpus, made_up, plugin_source, store, write_table
 
 HOSTILE = "</script><img src=x onerror=alert(1)>'\"&amp;{{7*7}}\x1b[2J"
 PATHS = [(HOSTILE, "__proto__"), (HOSTILE, "b"), ("Plain", "<!--")]
@@ -70,4 +71,60 @@ def test_it_sorts_drills_and_keeps_hostile_names_as_text_without_a_network(proje
     assert events == []
 
     assert "secret10" in hbench.report("quoted.html", examples=True).read_text()
-    assert "not a web page" in project.refusal("report", "-o", "leaderboard.db")
+    assert "a web page" in project.refusal("report", "-o", "leaderboard.db")
+
+
+def test_a_node_with_two_parents_opens_under_each_by_its_title(project, browser):
+    titles = "Lungs", "Infections", "Asthma", "Pneumonia"
+    graph = hbench.Taxonomy(("1", "2", "3", "4"), [-1, -1, 0, 0], titles, [[3, 1]])
+    benchmark = benchmark_of(graph, [2, 3, 3])
+    store("leaderboard.db", benchmark, [made_up(benchmark, [2, 3, 2])])
+    page = browser.new_page()
+    page.goto(hbench.report().absolute().as_uri())
+    for title in ("Lungs", "Infections"):
+        page.get_by_role("button", name=title).click()
+    assert [row.split() for row in page.locator(".tree tbody tr").all_inner_texts()] == [
+        ["Lungs", "3", "0.667"],
+        ["Pneumonia", "2", "0.500"],
+        ["Asthma", "1", "1.000"],
+        ["Infections", "2", "0.500"],
+        ["Pneumonia", "2", "0.500"],
+    ]
+
+
+@pytest.fixture
+def one_run(project):
+    benchmark = find_problem("shop/", "test").benchmark
+    wrong = made_up(benchmark, benchmark.truth[::-1], dataset="shop")
+    store("leaderboard.db", benchmark, [wrong])
+    return project
+
+
+def test_examples_are_read_again_or_their_absence_is_told(one_run):
+    def report(cache, *options):
+        one_run.env["HBENCH_CACHE"] = str(one_run.folder / cache)
+        errors = one_run.run("report", "--examples", *options).err
+        page = (one_run.folder / "report.html").read_text()
+        return "menshoes" in page, "No examples" in page, "No examples" in errors
+
+    assert report("empty") == (True, False, False)
+    (one_run.folder / "shop").rename(one_run.folder / "moved")
+    assert report("another") == (False, True, True)
+    assert report("a third", "-d", "moved") == (True, False, False)
+
+
+def test_a_report_is_not_written_under_another_formats_name(one_run):
+    with pytest.raises(hbench.UsageError, match=r"\.html"):
+        hbench.report("x.pdf")
+    assert not (one_run.folder / "x.pdf").exists()
+
+
+def test_it_says_that_the_data_has_changed(one_run):
+    assert "has changed" not in hbench.report().read_text()
+    write_table(one_run.folder / "shop/test.csv", corpus(SHOP, 3, seed=2))
+    for datasets in ((), "shop"):
+        assert "The data has changed" in hbench.report(datasets=datasets).read_text()
+    assert "has changed" in repr(hbench.summary("shop"))
+    now = find_problem("shop/", "test").benchmark
+    store("leaderboard.db", now, [made_up(now, now.truth, dataset="shop")])
+    assert "1 other run used different data" in hbench.report().read_text()

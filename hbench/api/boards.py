@@ -32,6 +32,7 @@ from hbench.views.plain import data_label
 from hbench.views.terminal import printing
 
 _SHORT_FINGERPRINT = 8
+_CHANGED = "The data has changed since these runs, or they read it with other options."
 
 
 @dataclass(frozen=True)
@@ -99,9 +100,7 @@ def locate(
         named = (each.fingerprint for each in boards if each[:3] == (name, split, classes))
         fingerprint = now if now in {each.fingerprint for each in boards} else next(named, None)
         if now and fingerprint and now != fingerprint:
-            notes.append(
-                "The data has changed since these runs, or they read it with other options."
-            )
+            notes.append(_CHANGED)
     stored = next((each for each in boards if each.fingerprint == fingerprint), None)
     published = scores_for(stored.standard, split) if stored and not classes else []
     notes += [
@@ -149,6 +148,18 @@ def filled(
     notes = blank.notes if rows else (f"No row passes these filters.{hints}", *blank.notes)
     notes += () if history else _lacking(sort, rows)
     return replace(blank, rows=tuple(reader.with_logs(rows)), notes=notes)
+
+
+def checked_against_path(board: Board) -> Board:
+    """With a note if its name is a path here, which now holds other data.
+
+    A name that came in a bundle is never taken for a path.
+    """
+    if any(row.run.source == "local" for row in board):
+        _, now = _identify(board.dataset, board.split, board.classes)
+        if now not in (None, board.fingerprint):
+            return replace(board, notes=(_CHANGED, *board.notes))
+    return board
 
 
 def published_results() -> list[Published]:

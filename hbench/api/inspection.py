@@ -1,6 +1,7 @@
 """Looking into one run, or into how two differ."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +11,8 @@ from hbench.analysis.breakdown import Breakdown, FirstChoices
 from hbench.analysis.comparison import Comparison, gaps, wins
 from hbench.analysis.costs import Conditions
 from hbench.api.board_reader import BoardReader
-from hbench.api.boards import locate
 from hbench.api.naming import RunName, find_rows
-from hbench.api.sources import DatasetName
+from hbench.api.sources import DatasetName, find_problem
 from hbench.data.cache import cached_problem
 from hbench.data.problem import QUESTIONS_FILE, load_questions
 from hbench.errors import UsageError
@@ -38,10 +38,7 @@ def show(
     """
     reader = BoardReader(db, reference)
     [row], _ = find_rows(reader, [run], dataset, split, classes)
-    texts = scored_texts(row.run)
-    if texts is None and dataset is not None:
-        locate(reader, dataset, row.run.split, row.run.classes)
-        texts = scored_texts(row.run)
+    texts = scored_texts(row.run, [] if dataset is None else [dataset])
     return printing(break_down(reader, row, texts), breakdown_view)
 
 
@@ -87,7 +84,12 @@ def break_down(reader: BoardReader, row: Row, texts: Sequence[str] | None) -> Br
     return Breakdown(row, intervals, *parts)
 
 
-def scored_texts(run: Run) -> list[str] | None:
+def scored_texts(run: Run, datasets: Iterable[DatasetName]) -> list[str] | None:
+    """From the cache, or else from whichever of `datasets` is still the run's data."""
     problem = cached_problem(run.dataset, run.fingerprint)
+    for dataset in () if problem else datasets:
+        with suppress(UsageError):
+            found = find_problem(dataset, run.split, run.classes)
+            problem = found if found.benchmark.fingerprint == run.fingerprint else problem
     texts = problem and load_questions(problem.folder / QUESTIONS_FILE).texts
     return [texts[row] for row in np.argsort(problem.shuffle)] if problem and texts else None

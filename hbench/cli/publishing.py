@@ -7,6 +7,7 @@ import typer
 import hbench
 from hbench.cli import options
 from hbench.cli.output import show
+from hbench.cli.tables import Reader, reads_tables
 from hbench.data import DEFAULT_DATASET
 from hbench.views.plain import printable
 
@@ -53,7 +54,9 @@ def plot(
     print(printable(f"Wrote {output}.")) if output else show(drawn)
 
 
+@reads_tables()
 def report(
+    read: Reader,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="The page to write.")
     ] = Path("report.html"),
@@ -69,7 +72,7 @@ def report(
     """Write the boards, plots and trees as one web page."""
     path = hbench.report(
         output,
-        datasets=dataset or (),
+        datasets=list(map(read, dataset or [])),
         split=split.value,
         sort=sort,
         examples=examples,

@@ -69,7 +69,7 @@ class _TerminalPlot:
             for name, (marker, colour) in looks.items()
         )
         yield Columns(keys, padding=(0, 2))
-        yield from footnotes(filter(None, [plot.note]))
+        yield from footnotes(plot.notes)
 
 
 def _place(axis: Axis, values: Any) -> list[float]:
@@ -117,7 +117,7 @@ def _specification(plot: Plot) -> dict[str, Any]:
     name = {"field": "name", "type": "nominal", "title": None, "scale": {"domain": names}}
     lines = {"detail": {"field": "line"}, "order": {"field": "step"}}
     return {
-        "title": {"text": plot.title, "subtitle": plot.note or None, "anchor": "start"},
+        "title": {"text": plot.title, "subtitle": list(plot.notes) or None, "anchor": "start"},
         "width": 360,
         "height": 280,
         "data": {"values": values},

@@ -40,7 +40,7 @@ class Plot:
     x: Axis
     y: Axis
     series: list[Series]
-    note: str = ""
+    notes: tuple[str, ...] = ()
 
 
 def sizes_plot(rows: Sequence[tuple[Row, list[SizeBand]]]) -> Plot:
@@ -70,10 +70,8 @@ def cost_plot(board: Board, kind: str) -> Plot:
         series.append(Series(row_name(row), [(max(cost or 0, 1e-4), row.run.metrics[metric])]))
     axis = Axis("seconds to fit and predict" if kind == "time" else "peak MB", "log")
     hidden = sum(row.rank is not None for row in board) - len(series)
-    note = f"Left out: {hidden} far behind, without comparable costs or for lack of room." * (
-        hidden > 0
-    )
-    return Plot(f"{metric} against {kind}", axis, Axis(metric), series, note)
+    note = f"Left out: {hidden} far behind, without comparable costs or for lack of room."
+    return Plot(f"{metric} against {kind}", axis, Axis(metric), series, (note,) * (hidden > 0))
 
 
 def scaling_plot(growths: Sequence[Growth]) -> Plot:
@@ -86,8 +84,8 @@ def scaling_plot(growths: Sequence[Growth]) -> Plot:
         series.append(Series(name, sorted(zip(growth.classes, times, strict=True))))
     axes = Axis("classes", "log"), Axis("seconds to fit and predict", "log")
     caveats = {name for growth in growths for run in growth.runs for name in timing_caveats(run)}
-    note = " ".join(text for name, text in _DISTORTIONS.items() if name in caveats)
-    return Plot("Time against classes", *axes, series[:_MOST_SERIES], note)
+    notes = tuple(text for name, text in _DISTORTIONS.items() if name in caveats)
+    return Plot("Time against classes", *axes, series[:_MOST_SERIES], notes)
 
 
 def progress_plot(steps: Sequence[Step], metric: str) -> Plot:
