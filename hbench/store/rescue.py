@@ -78,8 +78,3 @@ class RunWriter:
             with suppress(OSError):
                 self._bundle.unlink()
         self._bundle, self._bundled = path, len(self._waiting)
-
-    keep, trouble = write, unstored_message
-
-
-Keeper = RunWriter
