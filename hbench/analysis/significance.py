@@ -96,11 +96,11 @@ def jackknife(
     for run, predicted in zip(runs, predictions, strict=True):
         # To leave out one copy of several would hardly move a macro average.
         kept, places = _without_repeats(benchmark, predicted)
-        truth = benchmark.truth[kept]
-        without = leaving_each_out(benchmark.taxonomy, truth, predicted[kept])
+        scored = benchmark.taxonomy, benchmark.truth[kept], predicted[kept]
+        without = leaving_each_out(*scored) if len(kept) > 1 else dict.fromkeys(keys, np.zeros(1))
         for key in keys:
             others = without[key][places]
-            values = run.metrics[key] + max(len(kept) - 1, 1) * (others.mean() - others)
+            values = run.metrics[key] + (len(kept) - 1) * (others.mean() - others)
             tables[key].append(np.round(values, _ROUNDING))
     return {key: Sample.of(np.array(table), benchmark.originals) for key, table in tables.items()}
 
