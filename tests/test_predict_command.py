@@ -12,16 +12,22 @@ import pandas as pd
 import pytest
 
 import hbench
-from support import ROOT
+from support import ROOT, rewritten
 
 MODEL = ROOT / "tests/fixtures/format-1/svm.hb"
 TOY, HAT = "toys0 toys1", "menhats0 menhats1"
 
 
 def predicted(folder, content, name="in.csv"):
+    """By a model that was trained on a column named `text`."""
+
+    def with_column(manifest):
+        return json.dumps(json.loads(manifest) | {"text_columns": ["text"]})
+
+    (folder / "m.hb").write_bytes(rewritten(MODEL, {"hbench-model.json": with_column}))
     if content is not None:
         (folder / name).write_text(content)
-    hbench.predict(MODEL, folder / name, folder / "out.jsonl")
+    hbench.predict(folder / "m.hb", folder / name, folder / "out.jsonl")
     return list(map(json.loads, (folder / "out.jsonl").read_text().splitlines()))
 
 

@@ -49,7 +49,7 @@ def test_an_exported_split_is_in_scoring_order(project):
     assert "exists" in project.refusal("datasets", "export", "shop", "-o", "out")
 
 
-@pytest.mark.parametrize("names", [("TV/Audio", "Toys"), ("a>b, c > d", "[e] > f")])
+@pytest.mark.parametrize("names", [("TV/Audio", "Toys", "Hats"), ("a>b, c > d", "[e] > f")])
 def test_the_labels_that_export_wrote_are_all_right(project, names):
     for split in ("train", "test"):
         with (project.folder / f"shop/{split}.csv").open("w", newline="") as file:

@@ -8,14 +8,13 @@ from itertools import chain, islice
 from pathlib import Path
 
 from hbench.api.sources import DatasetName, as_table
+from hbench.contract import RANKED
 from hbench.data.files import STANDARD_INPUT
 from hbench.errors import UsageError
 from hbench.models.inputs import open_input
 from hbench.models.model import Model
 from hbench.output import checked_output, replacing
 from hbench.views.predictions import FORMATS, is_predictions, write_predictions
-
-_MAX_TOP = 10
 
 
 def predict(
@@ -41,8 +40,8 @@ def predict(
     kind = (target.suffix[1:].lower() if target else "") or "csv"
     if kind not in FORMATS:
         raise UsageError(f"hbench writes {', '.join(FORMATS)}, not {kind}. Rename {target}.")
-    if top > _MAX_TOP:
-        raise UsageError(f"--top can be at most {_MAX_TOP}.")
+    if top > RANKED:
+        raise UsageError(f"--top can be at most {RANKED}.")
     stdout = sys.stdout
     # What a plugin prints must not land among the rows.
     with nullcontext() if target else redirect_stdout(sys.stderr):
