@@ -97,6 +97,17 @@ def test_columns_of_one_name_are_all_kept(tmp_path):
     assert list(row.values())[:3] == [TOY, "a", "b"]
 
 
+def test_a_workbooks_numbers_are_as_shown_in_csv_and_numbers_in_json(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(("text", "sku", "price"))
+    book.active.append((TOY, 7, 3.5))
+    book.active["B2"].number_format, book.active["C2"].number_format = "000", "0.00"
+    book.save(tmp_path / "in.xlsx")
+    hbench.predict(MODEL, tmp_path / "in.xlsx", tmp_path / "out.csv")
+    assert f"{TOY},007,3.50,Toys" in (tmp_path / "out.csv").read_text()
+    assert '"sku": 7, "price": 3.5,' in json.dumps(predicted(tmp_path, None, "in.xlsx"))
+
+
 def test_an_error_in_a_text_is_refused_and_one_beside_it_is_kept(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(("text", "price"))

@@ -57,13 +57,10 @@ def open_input(
             "Pass --text COLUMN, or give a .txt file with a document on each line. "
             "If those are not its columns, remove the lines above its header."
         )
-
-    def rows() -> Iterator[tuple[Sequence[Any], str]]:
-        for line, cells, values in opened.records:
-            opened.check(line, cells, columns)
-            yield values if typed else cells, joined_text(cells, columns)
-
-    return opened.header, _batches(rows())
+    return opened.header, _batches(
+        (values if typed else cells, joined_text(cells, columns))
+        for _, cells, values in opened.whole(needed=columns)
+    )
 
 
 def _batches(rows: Iterable[tuple[Sequence[Any], str]]) -> Iterator[Batch]:

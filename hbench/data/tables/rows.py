@@ -20,31 +20,44 @@ LESSER_SUFFIXES = ("json", "ods", "xlsm", "xls")
 SUFFIXES = ("csv", "tsv", "xlsx", "parquet", "jsonl", "ndjson", *LESSER_SUFFIXES)
 _HEADER_WITHIN_ROWS = 30
 _JSON_OPENING = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+_Record = tuple[int, Sequence[Cell], Sequence[Any]]
+"""A row's line, its cells as text, and its values as stored."""
 
 
 @dataclass(frozen=True)
 class TableRows:
+    """The rows can be gone through once. Each is as wide as the header."""
+
     name: str
     header: list[str]
-    records: Iterator[tuple[int, Sequence[Cell], Sequence[Any]]]
-    """Each row's line, its cells as text, and its values as stored. It is as wide as the header."""
     delimiter: str | None
+    _records: Iterator[_Record]
 
     @property
     def rows(self) -> Iterator[tuple[int, Sequence[Cell]]]:
-        return ((line, cells) for line, cells, _ in self.records)
+        return ((line, cells) for line, cells, _ in self.whole(needed=()))
 
     def using(self, columns: Sequence[int]) -> Iterator[tuple[int, Sequence[Cell]]]:
-        """The rows, each checked to have values in these columns."""
-        for line, cells, _ in self.records:
-            self.check(line, cells, columns)
-            yield line, cells
+        """For a reader of only these columns, which must have no unreadable cell."""
+        return ((line, cells) for line, cells, _ in self._read(columns, columns))
 
-    def check(self, line: int, cells: Sequence[Cell], columns: Sequence[int]) -> None:
-        for column in columns:
-            if isinstance(cells[column], Unreadable):
-                cause = f"{self.header[column]!r} holds {cells[column]} in this row."
-                raise bad_line(self.name, line, f"{cause} Mend the cell, or remove the row.")
+    def whole(self, needed: Sequence[int]) -> Iterator[_Record]:
+        """For a reader of all the columns, of which those `needed` must have no unreadable cell."""
+        return self._read(range(len(self.header)), needed)
+
+    def _read(self, columns: Sequence[int], needed: Sequence[int]) -> Iterator[_Record]:
+        if self.delimiter:
+            yield from self._records
+            return
+        for line, texts, stored in self._records:
+            cells, values = list(texts), list(stored)
+            for column in columns:
+                if isinstance(number := values[column], workbook.Number):
+                    cells[column], values[column] = number.shown(), number.stored()
+                elif isinstance(cells[column], Unreadable) and column in needed:
+                    cause = f"{self.header[column]!r} holds {cells[column]} in this row."
+                    raise bad_line(self.name, line, f"{cause} Mend the cell, or remove the row.")
+            yield line, cells, values
 
 
 def kind_of(path: Path) -> str:
@@ -97,12 +110,10 @@ def _header(name: str, readings: list[Reading], is_header: Callable[[list[str]],
 
 
 def _table(name: str, header: Reading, rows: Rows, every_row: bool) -> TableRows:
-    return TableRows(name, header.cells, _checked(name, header, rows, every_row), header.delimiter)
+    return TableRows(name, header.cells, header.delimiter, _checked(name, header, rows, every_row))
 
 
-def _checked(
-    name: str, header: Reading, rows: Rows, every_row: bool
-) -> Iterator[tuple[int, Sequence[Cell], Sequence[Any]]]:
+def _checked(name: str, header: Reading, rows: Rows, every_row: bool) -> Iterator[_Record]:
     width, named = len(header.cells), len(header.cells)
     while not has_content(header.cells[named - 1]):
         named -= 1

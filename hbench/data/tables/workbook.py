@@ -5,7 +5,10 @@ calamine reads the values. What it leaves out, such as number formats, is read h
 
 import io
 import re
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any
 from xml.etree import ElementTree
@@ -17,7 +20,8 @@ from hbench.errors import UsageError
 SUFFIXES = ("xlsx", "xlsm", "xls", "ods")
 
 _Grid = list[list[Any]]
-_Merges = list[tuple[tuple[int, int], tuple[int, int]]]
+_Place = tuple[int, int]
+_Merges = list[tuple[_Place, _Place]]
 # Formats that pad a code with zeros: `000`, `0.00`, `00-0000`.
 _DECIMALS = re.compile(r"(#*)(0*)\.(0+)(#*)")
 _MASK = re.compile(r'#*(?:0|[-/ ]|\\.|"[^"]*")+')
@@ -25,6 +29,24 @@ _MASK_PARTS = re.compile(r'\\(.)|"([^"]*)"|([-/ ])|0')
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _CALC = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}"
+
+
+@dataclass(slots=True)
+class Number:
+    """Formats take ten times as long to read as values, so they wait until one is needed."""
+
+    value: float
+    place: _Place
+    formats: Callable[[], dict[_Place, str]]
+
+    def __str__(self) -> str:
+        return str(self.stored())
+
+    def stored(self) -> float:
+        return int(self.value) if self.value.is_integer() else self.value
+
+    def shown(self) -> str:
+        return _padded(self.value, self.formats().get(self.place, "")) or str(self)
 
 
 def workbook_rows(path: Path, kind: str, sheet: str | None) -> Rows:
@@ -40,21 +62,21 @@ def workbook_rows(path: Path, kind: str, sheet: str | None) -> Rows:
             merges = _show_as_in_ods(io.BytesIO(content), chosen.name, rows)
         else:
             merges = chosen.merged_cell_ranges
-            if content.startswith(b"PK") and any(float in map(type, row) for row in rows):
-                _show_as_in_xlsx(io.BytesIO(content), chosen.name, rows)
     except (calamine.CalamineError, OSError, BadZipFile, SyntaxError, KeyError) as error:
         raise UsageError(f"Cannot read {path} as a workbook: {error}.") from None
+    is_xlsx = kind != "ods" and content.startswith(b"PK")
+    formats = cache(partial(_xlsx_formats, path, content, chosen.name)) if is_xlsx else dict
+    for top, row in enumerate(rows):
+        for column, value in enumerate(row):
+            if isinstance(value, float):
+                row[column] = Number(value, (top, column), formats)
+            elif isinstance(value, calamine.CellError):
+                row[column] = Unreadable(value.value)
     # A category that is merged down over its rows is stored in the first one only.
     for (top, column), (bottom, _) in merges:
         for row in rows[top + 1 : bottom + 1]:
             row[column : column + 1] = rows[top][column : column + 1]
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, calamine.CellError):
-            return Unreadable(value.value)
-        return int(value) if isinstance(value, float) and value.is_integer() else value
-
-    yield from enumerate((list(map(plain, row)) for row in rows), start=1)
+    yield from enumerate(rows, start=1)
 
 
 def _chosen_sheet(path: Path, book: Any, name: str | None, with_merges: bool) -> Any:
@@ -76,32 +98,35 @@ def _chosen_sheet(path: Path, book: Any, name: str | None, with_merges: bool) ->
     return found[0] if found else None
 
 
-def _show_as_in_xlsx(file: IO[bytes], sheet: str, rows: _Grid) -> None:
+def _xlsx_formats(path: Path, content: bytes, sheet: str) -> dict[_Place, str]:
     from openpyxl import load_workbook
     from openpyxl.styles.numbers import BUILTIN_FORMATS
     from openpyxl.styles.stylesheet import Stylesheet
 
-    # openpyxl is many times slower than calamine, so it reads only a book that has such formats.
-    with ZipFile(file) as archive:
-        if "xl/styles.xml" not in archive.namelist():
-            return
-        styles = Stylesheet.from_tree(ElementTree.fromstring(archive.read("xl/styles.xml")))
-    used = [BUILTIN_FORMATS.get(style.numFmtId, "") for style in styles.cellXfs.xf]
-    if all(padded(1.0, each) == 1 for each in (*used, *styles.custom_formats.values())):
-        return
-    cells = load_workbook(file, read_only=True, data_only=True, keep_links=False)[sheet]
-    cells.reset_dimensions()  # Some programs write them wrongly.
-    for row, styled in zip(rows, cells.iter_rows(), strict=False):
-        for column, (value, cell) in enumerate(zip(row, styled, strict=False)):
-            if isinstance(value, float):
-                row[column] = padded(value, cell.number_format or "")
+    try:
+        with ZipFile(io.BytesIO(content)) as archive:
+            if "xl/styles.xml" not in archive.namelist():
+                return {}
+            styles = Stylesheet.from_tree(ElementTree.fromstring(archive.read("xl/styles.xml")))
+        used = [BUILTIN_FORMATS.get(style.numFmtId, "") for style in styles.cellXfs.xf]
+        if not any(_padded(1.0, each) for each in (*used, *styles.custom_formats.values())):
+            return {}
+        with warnings.catch_warnings(action="ignore"):  # Of parts that it could not write back.
+            book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            book[sheet].reset_dimensions()  # Some programs write them wrongly.
+            cells = (cell for row in book[sheet].iter_rows() for cell in row)
+            numbers = (cell for cell in cells if isinstance(cell.value, int | float))
+            return {(cell.row - 1, cell.column - 1): cell.number_format for cell in numbers}
+    except (BadZipFile, SyntaxError, LookupError, TypeError, ValueError) as error:
+        cause = f"Cannot read the number formats of {path}: {error}."
+        raise UsageError(f"{cause} Save the sheet as CSV.") from None
 
 
-def padded(number: float, number_format: str) -> str | float:
-    """As the format shows it, where that adds to the number and rounds nothing away."""
+def _padded(number: float, number_format: str) -> str | None:
+    """As the format shows it, if that adds to the number and rounds nothing away."""
     number_format = number_format.partition(";")[0].removesuffix("_ ").removesuffix("_)")
     if number < 0:
-        return number
+        return None
     if found := _DECIMALS.fullmatch(number_format):
         _, whole, least, optional = map(len, found.groups())
         for places in range(least, least + optional + 1):
@@ -114,8 +139,8 @@ def padded(number: float, number_format: str) -> str | float:
             spare = len(digits) - places + 1  # The first place takes those that have none.
             fill = iter([digits[:spare], *digits[spare:]])
             text = "".join(part[part.lastindex] if part.lastindex else next(fill) for part in parts)
-            return number if text == f"{number:.0f}" else text
-    return number
+            return None if text == f"{number:.0f}" else text
+    return None
 
 
 def _show_as_in_ods(file: IO[bytes], sheet: str, rows: _Grid) -> _Merges:
