@@ -10,6 +10,8 @@ import subprocess
 import openpyxl
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import hbench
 from support import ROOT, rewritten
@@ -66,6 +68,20 @@ def test_one_column_gives_a_row_for_each_row(tmp_path, header):
     rows = predicted(tmp_path, f'{header}\n{TOY}\n\ntext\n""\na, b; c\n"two\nlines"\n{HAT}\n')
     assert [row[header] for row in rows] == texts
     assert (rows[0]["path"], rows[-1]["path"]) == ("Toys", "Men > Hats")
+
+
+@given(
+    rows=st.lists(st.lists(st.sampled_from(["", "text", "id", "a,b", 'a"\nb', ";"]), min_size=3)),
+    header=st.sampled_from([["text"], ["id", "text"], ["message", "id", "type"]]),
+    delimiter=st.sampled_from(",;|"),
+)
+def test_whatever_a_csv_writer_writes_comes_out_row_for_row(
+    tmp_path_factory, rows, header, delimiter
+):
+    rows, content = [row[: len(header)] for row in rows], io.StringIO()
+    csv.writer(content, delimiter=delimiter).writerows([header, *rows])
+    found = predicted(tmp_path_factory.getbasetemp(), content.getvalue())
+    assert [[row[name] for name in header] for row in found] == rows
 
 
 def test_empty_rows_keep_their_places_in_every_format(tmp_path):

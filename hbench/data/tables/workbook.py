@@ -6,6 +6,7 @@ calamine reads the values. What it leaves out, such as number formats, is read h
 import io
 import re
 import warnings
+import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
@@ -22,6 +23,8 @@ SUFFIXES = ("xlsx", "xlsm", "xls", "ods")
 _Grid = list[list[Any]]
 _Place = tuple[int, int]
 _Merges = list[tuple[_Place, _Place]]
+_DAMAGE = (BadZipFile, zlib.error, SyntaxError, LookupError, TypeError, ValueError)
+_NO_RESULT = re.compile(rb"</f>(?:<v ?/>|<v></v>|</c>)")
 # Formats that pad a code with zeros: `000`, `0.00`, `00-0000`.
 _DECIMALS = re.compile(r"(#*)(0*)\.(0+)(#*)")
 _MASK = re.compile(r'#*(?:0|[-/ ]|\\.|"[^"]*")+')
@@ -57,14 +60,20 @@ def workbook_rows(path: Path, kind: str, sheet: str | None) -> Rows:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         if not (chosen := _chosen_sheet(path, book, sheet, with_merges=kind != "ods")):
             return
-        rows: _Grid = chosen.to_python(skip_empty_area=False, preserve_errors=True)
+        rows: _Grid = chosen.to_python(
+            skip_empty_area=False, preserve_errors=True, empty_as_none=True
+        )
+        is_xlsx = kind != "ods" and content.startswith(b"PK")
+        if is_xlsx:
+            _mark_uncalculated(content, chosen.name, rows)
         if kind == "ods":
             merges = _show_as_in_ods(io.BytesIO(content), chosen.name, rows)
         else:
             merges = chosen.merged_cell_ranges
-    except (calamine.CalamineError, OSError, BadZipFile, SyntaxError, KeyError) as error:
+    except UsageError:
+        raise
+    except (calamine.CalamineError, OSError, *_DAMAGE) as error:
         raise UsageError(f"Cannot read {path} as a workbook: {error}.") from None
-    is_xlsx = kind != "ods" and content.startswith(b"PK")
     formats = cache(partial(_xlsx_formats, path, content, chosen.name)) if is_xlsx else dict
     for top, row in enumerate(rows):
         for column, value in enumerate(row):
@@ -98,8 +107,33 @@ def _chosen_sheet(path: Path, book: Any, name: str | None, with_merges: bool) ->
     return found[0] if found else None
 
 
-def _xlsx_formats(path: Path, content: bytes, sheet: str) -> dict[_Place, str]:
+def _xlsx_cells(content: bytes, sheet: str, types: str) -> list[tuple[_Place, Any]]:
+    """Those of the given types: `n` for numbers, `f` for formulas."""
     from openpyxl import load_workbook
+
+    with warnings.catch_warnings(action="ignore"):  # Of parts that it could not write back.
+        cells = load_workbook(io.BytesIO(content), read_only=True, keep_links=False)[sheet]
+        cells.reset_dimensions()  # Some programs write them wrongly.
+        return [
+            ((cell.row - 1, cell.column - 1), cell)
+            for row in cells.iter_rows()
+            for cell in row
+            if cell.value is not None and cell.data_type in types
+        ]
+
+
+def _mark_uncalculated(content: bytes, sheet: str, rows: _Grid) -> None:
+    """A program that writes a formula leaves it without a value, which would read as empty."""
+    with ZipFile(io.BytesIO(content)) as archive:
+        parts = (name for name in archive.namelist() if name.startswith("xl/worksheets/"))
+        if not any(_NO_RESULT.search(archive.read(name)) for name in parts):
+            return
+    for (top, column), _ in _xlsx_cells(content, sheet, "f"):
+        if top < len(rows) and rows[top][column : column + 1] == [None]:
+            rows[top][column] = Unreadable("a formula that was never calculated")
+
+
+def _xlsx_formats(path: Path, content: bytes, sheet: str) -> dict[_Place, str]:
     from openpyxl.styles.numbers import BUILTIN_FORMATS
     from openpyxl.styles.stylesheet import Stylesheet
 
@@ -111,13 +145,8 @@ def _xlsx_formats(path: Path, content: bytes, sheet: str) -> dict[_Place, str]:
         used = [BUILTIN_FORMATS.get(style.numFmtId, "") for style in styles.cellXfs.xf]
         if not any(_padded(1.0, each) for each in (*used, *styles.custom_formats.values())):
             return {}
-        with warnings.catch_warnings(action="ignore"):  # Of parts that it could not write back.
-            book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            book[sheet].reset_dimensions()  # Some programs write them wrongly.
-            cells = (cell for row in book[sheet].iter_rows() for cell in row)
-            numbers = (cell for cell in cells if isinstance(cell.value, int | float))
-            return {(cell.row - 1, cell.column - 1): cell.number_format for cell in numbers}
-    except (BadZipFile, SyntaxError, LookupError, TypeError, ValueError) as error:
+        return {place: cell.number_format for place, cell in _xlsx_cells(content, sheet, "nf")}
+    except _DAMAGE as error:
         cause = f"Cannot read the number formats of {path}: {error}."
         raise UsageError(f"{cause} Save the sheet as CSV.") from None
 
