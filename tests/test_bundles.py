@@ -73,7 +73,9 @@ def assert_same_scores(run, before):
 def test_a_secret_that_an_older_board_holds_reaches_no_bundle_or_report(project):
     benchmark = find_problem("shop/", "test").benchmark
     params = {"password": "hunter2", "url": "https://me:hunter2@example.org/", "C": 2}
-    store("leaderboard.db", benchmark, [made_up(benchmark, benchmark.truth, params=params)])
+    told = {"params": params, "log": "using hunter2", "error": "hunter2 is wrong"}
+    store("leaderboard.db", benchmark, [made_up(benchmark, benchmark.truth, **told)])
+    assert "hunter2" not in json.dumps(hbench.show(1).as_dict())
     hbench.export_runs("b.zip")
     with zipfile.ZipFile("b.zip") as archive:
         shared = archive.read(INDEX).decode(), hbench.report().read_text()

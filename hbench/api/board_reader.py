@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from hbench.analysis.rows import with_reference
 from hbench.analysis.significance import Sample, jackknife
 from hbench.metrics import HIT_RATES, SCORES
 from hbench.records import Benchmark, Row, Run
-from hbench.runs.provenance import anonymous_params
+from hbench.runs.provenance import anonymous_params, without_secrets
 from hbench.store import blobs, queries
 from hbench.store.database import Database
 from hbench.store.location import Location
@@ -27,6 +27,8 @@ class BoardReader:
     def __init__(self, db: Location, reference: bool) -> None:
         self.database = Database.existing(db)
         self._reference = reference_board() if reference else None
+        self._unmasked: dict[str, dict[str, Any]] = {}
+        """By UUID, the parameters of runs that were stored with a secret."""
         self.history = cache(self._history)
         self.benchmark = cache(self._benchmark)
 
@@ -41,8 +43,10 @@ class BoardReader:
 
     def with_logs(self, rows: Sequence[Row]) -> list[Row]:
         logs = self._for_runs(queries.load_logs, [row.run for row in rows])
-        pairs = zip(rows, logs, strict=True)
-        return [replace(row, run=replace(row.run, log=log)) if log else row for row, log in pairs]
+        return [
+            replace(row, run=replace(row.run, log=self._cleaned(log, row.run))) if log else row
+            for row, log in zip(rows, logs, strict=True)
+        ]
 
     def predictions(self, row: Row) -> list[np.ndarray]:
         """For each of its seeds."""
@@ -74,10 +78,21 @@ class BoardReader:
         )
 
     def _history(self, fingerprint: str) -> list[Run]:
-        own = list(map(_masked, queries.load_runs(self.database, fingerprint)))
+        own = list(map(self._masked, queries.load_runs(self.database, fingerprint)))
         if self._reference not in self._holding(fingerprint) or not self._reference:
             return own
         return with_reference(own, queries.load_runs(self._reference, fingerprint))
+
+    def _masked(self, run: Run) -> Run:
+        """An older hbench stored some secrets that are masked today."""
+        if (params := anonymous_params(run.params)) == run.params:
+            return run
+        self._unmasked[run.uuid] = run.params
+        return replace(run, params=params, error=run.error and self._cleaned(run.error, run))
+
+    def _cleaned(self, text: str, run: Run) -> str:
+        params = self._unmasked.get(run.uuid)
+        return without_secrets(text, params) if params else text
 
     def _benchmark(self, fingerprint: str) -> Benchmark:
         benchmark = queries.load_benchmark(self._holding(fingerprint)[0], fingerprint)
@@ -98,9 +113,3 @@ class BoardReader:
         if self._reference:
             found |= load(self._reference, [run.uuid for run in runs if run.source == "reference"])
         return [found[run.uuid] for run in runs]
-
-
-def _masked(run: Run) -> Run:
-    """An older hbench stored some secrets that are masked today."""
-    params = anonymous_params(run.params)
-    return run if params == run.params else replace(run, params=params)
