@@ -144,7 +144,9 @@ def board_notes(board: Board) -> list[str]:
     if any(row.tied for row in board):
         notes.append(f"{TIED} A paired test of {board.judged_by} cannot tell it from the best.")
     if any(row.frontier for row in board):
-        notes.append(f"{FRONTIER} No other row is as good in {board.judged_by}, time and memory.")
+        rivals = "row" if all(row.comparable_costs for row in board) else "row with unmarked costs"
+        merits = f"{board.judged_by}, time and memory"
+        notes.append(f"{FRONTIER} No other {rivals} is as good in {merits}.")
     alike = [row.run for row in board if row.run.predict and not row.measured_elsewhere]
     notes += [
         f"Costs: {run.processor}, {run.threads} thread{'s' * (run.threads != 1)}."
