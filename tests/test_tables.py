@@ -58,7 +58,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
 
 def test_gzip_and_windows_1251(tmp_path):
     content = gzip.compress("text;l1\nкрасные сапоги;Обувь\n".encode("cp1251"))
-    assert read(tmp_path, content, "data.csv.gz", encoding="cp1251") == [("красные сапоги", ("Обувь",))]
+    assert read(tmp_path, content, "data.csv.gz", encoding="cp1251") == [
+        ("красные сапоги", ("Обувь",))
+    ]
 
 
 def test_labels_stay_as_typed(tmp_path):

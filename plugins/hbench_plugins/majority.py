@@ -12,7 +12,9 @@ class Majority:
 
     def fit(self, task: hbench.Task) -> None:
         sizes = np.bincount(task.labels)
-        self.nodes = np.argsort(-sizes, kind="stable")[: min(hbench.RANKED, np.count_nonzero(sizes))]
+        self.nodes = np.argsort(-sizes, kind="stable")[
+            : min(hbench.RANKED, np.count_nonzero(sizes))
+        ]
         self.shares = sizes[self.nodes] / len(task.labels)
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
