@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hbench.text.counts import count_terms
 from hbench.text.tokens import tokenize
 from support import in_memory
 
@@ -30,3 +32,11 @@ def test_the_vocabulary_comes_from_training_alone():
     assert task.documents.vocabulary == questions.vocabulary == ["b", "a", "c"]
     assert task.documents.counts.toarray().tolist() == [[2, 1, 0], [1, 0, 1]]
     assert questions.counts.toarray().tolist() == [[2, 0, 0]]
+
+
+def test_counting_works_where_the_default_integer_has_32_bits(monkeypatch):
+    cumsum = np.cumsum
+    monkeypatch.setattr(np, "cumsum", lambda values, dtype=np.int32: cumsum(values, dtype=dtype))
+    [documents] = count_terms(["b a b", "", "a"])
+    assert documents.vocabulary == ["b", "a"]
+    assert documents.counts.toarray().tolist() == [[2, 1], [0, 0], [0, 1]]

@@ -60,7 +60,8 @@ def _pieces(texts: Sequence[str]) -> tuple[list[bytes], np.ndarray, np.ndarray]:
     import pyarrow.compute
 
     rows = list(map(spaced, texts))
-    buffers = [None, *map(pyarrow.py_buffer, (np.cumsum([0, *map(len, rows)]), b"".join(rows)))]
+    offsets = np.cumsum([0, *map(len, rows)], dtype=np.int64)  # NumPy 1 on Windows has 32 bits.
+    buffers = [None, *map(pyarrow.py_buffer, (offsets, b"".join(rows)))]
     column = pyarrow.Array.from_buffers(pyarrow.large_string(), len(rows), buffers)
     lists = pyarrow.compute.ascii_split_whitespace(column)
     coded = lists.values.dictionary_encode()
