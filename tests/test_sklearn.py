@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.neighbors import NearestCentroid
@@ -9,6 +12,8 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import ExtraTreeClassifier
 
 import hbench
+from hbench import kernels
+from hbench.text.counts import count_terms, keep_training_terms
 from support import SHOP, corpus, in_memory, ranking
 
 ROWS = corpus(SHOP, 12, seed=0)
@@ -64,3 +69,81 @@ def test_it_takes_texts_and_any_form_of_label():
         hbench.Estimator("majority"), TEXTS, LABELS, scoring=hbench.scorer("tree_error"), cv=2
     )
     assert errors.tolist() == [-(0 + 2 + 4 + 5 + 3) / 5] * 2
+
+
+@pytest.mark.parametrize("estimator", [LinearSVC(), make_pipeline(TfidfVectorizer(), LinearSVC())])
+def test_the_adapter_learns_from_class_descriptions(estimator):
+    tree = hbench.Taxonomy.from_paths([["a"], ["b"], ["c"]])
+    *training, questions = count_terms(["ant", "bee"], ["", "", "a cat purrs"], ["cat"])
+    documents, descriptions, questions = keep_training_terms(training, questions)
+    task = hbench.Task(documents, np.array([0, 1]), tree, descriptions)
+    assert ranking(hbench.from_sklearn(estimator)(), task, questions).nodes[0, 0] == 2
+    without = hbench.from_sklearn(estimator, descriptions=False)()
+    assert 2 not in ranking(without, task, questions).nodes
+
+
+def test_the_adapter_keeps_the_meaning_of_vectors_that_are_already_weighted():
+    task, questions, truth = in_memory(ROWS, corpus(SHOP, 4, seed=1))
+    faint = replace(questions, counts=questions.counts / 20)
+    assert (ranking(hbench.from_sklearn(LinearSVC())(), task, faint).nodes[:, 0] == truth).all()
+
+
+def test_its_weighting_is_scikit_learns_on_counts_and_ours_on_any_values():
+    from hbench.authoring.tfidf import SublinearTfidf
+
+    counts = in_memory(ROWS)[0].documents.counts
+    theirs = TfidfTransformer(sublinear_tf=True).fit_transform(counts).toarray()
+    assert SublinearTfidf().fit_transform(counts).toarray() == pytest.approx(theirs, abs=1e-6)
+    counts.data *= np.random.default_rng(0).uniform(0, 2, counts.nnz)
+    found = SublinearTfidf().fit_transform(counts).toarray()
+    assert found == pytest.approx(kernels.TfIdf.fit(counts)(counts).toarray(), abs=1e-6)
+
+
+def test_predict_refuses_data_of_another_width_or_kind():
+    counts = CountVectorizer().fit_transform(TEXTS)
+    on_counts = hbench.Estimator("centroid").fit(counts, LABELS)
+    assert on_counts.score(counts.toarray(), LABELS) == 1
+    with pytest.raises(ValueError, match=f"expecting {counts.shape[1]} features"):
+        on_counts.predict(counts[:, 1:])
+    with pytest.raises(ValueError, match="fitted on a matrix"):
+        on_counts.predict(TEXTS)
+    with pytest.raises(ValueError, match="fitted on texts"):
+        on_counts.fit(TEXTS, LABELS).predict(counts)
+
+
+@pytest.mark.parametrize("learner", ["sklearn.svm.LinearSVC", {"name": "sklearn.svm.LinearSVC"}])
+def test_a_parts_settings_are_spelt_as_scikit_learn_does(learner):
+    estimator = hbench.Estimator("flat", learner=learner, **{"learner.C": 1})
+    search = GridSearchCV(estimator, {"learner__C": [3]}, cv=2).fit(TEXTS, LABELS)
+    [model] = search.best_estimator_.fitted_.classifier.models
+    assert (model.heads[0].estimator.C, search.best_score_) == (3, 1)
+
+
+def test_numbers_among_names_are_names_and_a_missing_label_is_refused():
+    estimator = hbench.Estimator("centroid").fit(["ant", "bee", "cat"], [1, "b", 2.0])
+    assert estimator.classes_.tolist() == ["1", "2", "b"]
+    assert estimator.predict(["cat", "bee"]).tolist() == ["2", "b"]
+    assert estimator.score(["ant", "cat"], [1, 2.0]) == 1
+    with pytest.raises(ValueError, match="no label at position 1"):
+        estimator.fit(["ant", "bee"], [1, np.nan])
+
+
+def test_a_missing_text_is_an_empty_one():
+    estimator = hbench.Estimator("svm").fit([*TEXTS, None], [*LABELS, "Toys"])
+    expected = estimator.predict(["", "", "", "menhats0"]).tolist()
+    assert estimator.predict([None, np.nan, pd.NA, "menhats0"]).tolist() == expected
+    assert estimator.predict(pd.DataFrame({"text": [np.nan]})).tolist() == expected[:1]
+
+
+def test_a_frame_has_a_document_in_each_row():
+    frame = pd.DataFrame({"title": "item", "body": TEXTS})
+    estimator = hbench.Estimator("centroid").fit(frame, pd.Series(LABELS))
+    assert estimator.predict(frame).tolist() == estimator.predict(TEXTS).tolist() == LABELS
+    with pytest.raises(ValueError, match="feature names"):
+        estimator.predict(frame.assign(label=LABELS))
+
+
+@pytest.mark.parametrize("metric", ["p_at_5", "top5_accuracy", "h_macro_f1"])
+def test_there_is_no_scorer_that_would_need_a_ranking_or_the_whole_taxonomy(metric):
+    with pytest.raises(hbench.UsageError, match="no scorer"):
+        hbench.scorer(metric)

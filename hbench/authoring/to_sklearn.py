@@ -1,6 +1,5 @@
 """Any hbench method as a scikit-learn estimator, and hbench's metrics as scorers."""
 
-from collections.abc import Sequence
 from functools import cache
 from typing import Any, Self
 
@@ -8,12 +7,14 @@ import numpy as np
 from scipy.sparse import csr_matrix, issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import make_scorer
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hbench.contract import Documents, Task
+from hbench.data.tables.rows import joined_text
 from hbench.data.tables.typed import as_cell
 from hbench.discovery.catalog import Catalog
-from hbench.discovery.parameters import describe_signature, divided
+from hbench.discovery.parameters import Signature, describe_signature, divided, part_defaults
+from hbench.discovery.parts import dotted
 from hbench.errors import UsageError, suggestion
 from hbench.metrics import SCORES, evaluate
 from hbench.models.answers import as_ranking, checked_answer
@@ -26,8 +27,9 @@ from hbench.workers.machine import usable_cores
 class Estimator(ClassifierMixin, BaseEstimator):
     """`hbench.Estimator("svm", C=2)`, for `Pipeline` and `GridSearchCV`. It runs in this process.
 
-    `method` is a name, a .py file or a class. `X` is texts or a matrix of counts. `y` is paths as
-    `A > B`, which `predict` also returns, or a column for each level.
+    `method` is a name, a .py file or a class. `X` is texts, a frame whose columns are joined, or a
+    matrix of counts. `y` is paths as `A > B`, which `predict` also returns, or a column for each
+    level. A part's setting is `learner__C` or `learner.C`.
     """
 
     def __init__(self, method: str | type = "svm", seed: int = 0, **params: Any) -> None:
@@ -38,11 +40,14 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
     def set_params(self, **params: Any) -> Self:
         self.method, self.seed = params.pop("method", self.method), params.pop("seed", self.seed)
-        self.params = self.params | params
+        # The latest comes last, so that it outranks another spelling of itself.
+        self.params = {k: v for k, v in self.params.items() if k not in params} | params
         return self
 
     def fit(self, X: Any, y: Any) -> Self:
-        paths, counted = _paths(y), _documents(X)
+        for stale in ("n_features_in_", "feature_names_in_"):
+            vars(self).pop(stale, None)
+        paths, counted = _paths(y), self._documents(X, reset=True)
         if len(paths) != len(counted):
             raise ValueError(f"{len(counted)} documents have {len(paths)} labels")
         tree = self.taxonomy_ = Taxonomy.from_paths(paths)
@@ -51,20 +56,21 @@ class Estimator(ClassifierMixin, BaseEstimator):
         blank = csr_matrix((len(tree), len(documents.vocabulary)), dtype=np.float32)
         descriptions = Documents(blank, documents.vocabulary, documents.texts and [""] * len(tree))
         constructor = _constructor(self.method) if isinstance(self.method, str) else self.method
-        params, text_options = divided(describe_signature(constructor), self.params)
+        signature = describe_signature(constructor)
+        params, text_options = divided(signature, _with_dots(signature, self.params))
         task = Task(documents, labels, tree, descriptions, self.seed, usable_cores())
         self.fitted_ = Fitted.fit(constructor(**params), text_options, task)
         self.vocabulary_ = Vocabulary(documents.vocabulary)
-        # A plain label, such as a number, comes back as it was given.
+        # Numbers come back as they were given, unless they are mixed with names.
         self.labels_ = np.array([tree.label(node) for node in range(len(tree))], object)
-        if np.ndim(given := np.asarray(y, object)) == 1 and not isinstance(given[0], list | tuple):
+        if np.ndim(given := np.asarray(y, object)) == 1 and _of_one_kind(given):
             self.labels_[labels] = given
         self.classes_ = np.array(sorted(set(self.labels_[labels])))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        documents = self.vocabulary_.recount(_documents(X))
+        documents = self.vocabulary_.recount(self._documents(X, reset=False))
         answer = checked_answer(
             self.fitted_.predict(documents), len(documents), len(self.taxonomy_)
         )
@@ -74,10 +80,25 @@ class Estimator(ClassifierMixin, BaseEstimator):
         right = [a == b for a, b in zip(_paths(y), _paths(self.predict(X)), strict=True)]
         return float(np.average(right, weights=sample_weight))
 
+    def _documents(self, X: Any, reset: bool) -> Documents:
+        """After `fit`, they must be of the same kind, and a table must have the same columns."""
+        texts = _texts(X)
+        if reset:
+            self.reads_texts_ = texts is not None
+        elif self.reads_texts_ != (texts is not None):
+            kind = "texts" if self.reads_texts_ else "a matrix of counts"
+            raise ValueError(f"it was fitted on {kind}, so X must be that too")
+        is_table = texts is None or np.asarray(X, object).ndim == 2
+        if is_table and (reset or hasattr(self, "n_features_in_")):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        return _counts(X) if texts is None else count_terms(texts)[0]
+
 
 def scorer(metric: str) -> Any:
     """For `scoring=`. As scikit-learn expects, `tree_error` is negated so that higher is better."""
-    if metric not in (known := [name for name in SCORES if name != "top5_accuracy"]):
+    # A scorer sees one answer for each document, and no taxonomy but the labels' own.
+    computed = evaluate(Taxonomy.from_paths([["any"]]), [0], [0]).keys() & SCORES
+    if metric not in (known := sorted(computed - {"top5_accuracy", "h_macro_f1"})):
         raise UsageError(f"There is no scorer {metric!r}.{suggestion(metric, known)}")
     return make_scorer(_score, metric=metric, greater_is_better=metric != "tree_error")
 
@@ -94,18 +115,52 @@ def _constructor(name: str) -> Any:
     return offer.plugin.registry("classifiers")[offer.name]
 
 
+def _with_dots(signature: Signature, params: dict[str, Any]) -> dict[str, Any]:
+    """`learner__C` as `learner.C`. Other names keep their underscores: a pipeline has its own."""
+    parts = part_defaults(signature)
+    settings = {
+        name.replace("__", ".", name.partition("__")[0] in parts): value
+        for name, value in params.items()
+        if name not in parts
+    }
+    return dotted(parts, {name: params[name] for name in params.keys() & parts}) | settings
+
+
 def _paths(labels: Any) -> list[tuple[str, ...]]:
-    def path(label: Any) -> Sequence[Any]:
-        return label if isinstance(label, list | tuple) else str(label).split(Taxonomy.SEPARATOR)
+    def path(label: Any) -> tuple[str, ...]:
+        names = label.split(Taxonomy.SEPARATOR) if isinstance(label, str) else label
+        return tuple(filter(None, (str(name).strip() for name in names)))
 
-    rows = np.asarray(labels, object).tolist()
-    return [tuple(filter(None, (str(as_cell(name)).strip() for name in path(row)))) for row in rows]
+    paths = [path(as_cell(row)) for row in np.asarray(labels, object).tolist()]
+    if () in paths:
+        raise ValueError(f"y has no label at position {paths.index(())}")
+    return paths
 
 
-def _documents(X: Any) -> Documents:
-    if not issparse(X) and np.asarray(X, object).ndim == 1:
-        return count_terms(list(X))[0]
+def _of_one_kind(labels: np.ndarray) -> bool:
+    """Whether they are all names or all numbers."""
+    kinds = {isinstance(label, str) for label in labels}
+    return len(kinds) == 1 and all(map(np.isscalar, labels))
+
+
+def _texts(X: Any) -> list[str] | None:
+    """None for a matrix of numbers. A missing text is an empty one."""
+    if issparse(X):
+        return None
+    cells = X if isinstance(X, np.ndarray) else np.asarray(X, object)
+    if cells.ndim not in (1, 2):
+        raise ValueError("X must be a list of texts, a frame of texts or a matrix of counts")
+    if cells.ndim == 1:
+        cells = cells[:, None]
+    elif cells.dtype.kind in "biuf" or (
+        not any(isinstance(cell, str) for cell in cells.flat) and any(map(as_cell, cells.flat))
+    ):
+        return None
+    return [joined_text(list(map(as_cell, row)), range(len(row))) for row in cells.tolist()]
+
+
+def _counts(X: Any) -> Documents:
     counts = csr_matrix(X, dtype=np.float32)
-    if counts.data.min(initial=0) < 0:
-        raise ValueError("X must hold counts or other weights that are not negative")
+    if not (np.isfinite(counts.data) & (counts.data >= 0)).all():
+        raise ValueError("X must hold counts or other weights that are finite and not negative")
     return Documents(counts, list(map(str, range(counts.shape[1]))))
