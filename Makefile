@@ -4,11 +4,12 @@ METHODS = blend svm centroid knn-nb pa hsvm majority
 STRATEGIES = flat lcn lcpn lcl global
 BIN = .venv/bin
 PEERS = .venv-peers/bin
+LOWEST = build/lowest
 # HiClass and LinearSVC take too long on icd10-large.
 FAST_PEERS = pecos omikuji napkinxc fasttext sklearn-knn topn-centroid
 REBUILD = $(PEERS)/hbench submit --threads 2 --no-reference --db build/leaderboard.db
 
-.PHONY: run test test-slow lint leaderboard benchmark peers extras
+.PHONY: run test test-slow test-lowest lint leaderboard benchmark peers extras
 
 run: .venv/.run
 	@mkdir -p build
@@ -19,6 +20,9 @@ test: .venv/.dev
 
 test-slow: .venv/.dev
 	$(BIN)/pytest -n 2 -m slow
+
+test-lowest: $(LOWEST)/.ready
+	$(LOWEST)/bin/pytest -n 2 $(patsubst %,tests/test_%.py,main_job preprocessing sklearn text)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -59,6 +63,15 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv-peers
 	$(PEERS)/pip install --quiet -e . -e 'plugins/peers[pecos,hiclass,omikuji,napkinxc,fasttext,topn-centroid]'
 	$(PEERS)/pip install --quiet --no-deps libpecos==1.2.8
+	@touch $@
+
+# The oldest release of each direct dependency, held there while the tests' own tools are added.
+# The neural extra is left out: PyPI's old PyTorch for Linux brings gigabytes of CUDA.
+$(LOWEST)/.ready: pyproject.toml | .venv/.dev
+	rm -rf $(LOWEST) && $(PYTHON) -m venv --without-pip $(LOWEST)
+	$(BIN)/uv pip install -q -p $(LOWEST) --resolution lowest-direct -e '.[cluster,postgres,ontologies]'
+	$(BIN)/uv pip freeze -q -p $(LOWEST) --exclude-editable > $(LOWEST)/versions.txt
+	$(BIN)/uv pip install -q -p $(LOWEST) -c $(LOWEST)/versions.txt pytest pytest-xdist hypothesis pandas
 	@touch $@
 
 # Start-up is timed as users have it: other packages change what both sides import.
