@@ -43,8 +43,8 @@ def accuracies(project):
 
 def test_the_peers_learn_in_their_own_environment_and_write_to_the_same_board(project, accuracies):
     paths = [*WIDE[:8], ("z",), ("y", "x")]
-    write_table(project.folder / "wide/train.csv", corpus(paths, 60, seed=0))
-    write_table(project.folder / "wide/test.csv", corpus(paths, 5, seed=1))
+    write_table(project.folder / "wide/train.csv", [*corpus(paths, 60, seed=0), ("?", ["z"])])
+    write_table(project.folder / "wide/test.csv", [*corpus(paths, 5, seed=1), ("!", ["z"])])
     assert min(accuracies("wide", *PEERS).values()) > 0.8
     project.submit("majority", dataset="wide")
     assert {row["method"] for row in project.rows(dataset="wide")} == {*PEERS, "majority"}

@@ -1,10 +1,11 @@
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 from typing import Any
 
 import hbench
-from hbench_peers.common import RANKED, Peer
+from hbench_peers.common import Peer
 
 
 class Omikuji(Peer):
@@ -25,14 +26,16 @@ class Omikuji(Peer):
             path = Path(folder) / "train.txt"
             with path.open("wb") as file:
                 file.write(f"{vectors.shape[0]} {vectors.shape[1]} {len(self.classes)}\n".encode())
-                dump_svmlight_file(vectors, numbers, file)
+                # Omikuji refuses the space that ends the line of a document with no terms.
+                lines = SimpleNamespace(write=lambda line: file.write(line.rstrip() + b"\n"))
+                dump_svmlight_file(vectors, numbers, lines)
             self.model = omikuji.Model.train_on_data(str(path), n_threads=self.threads)
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
         vectors = self.weighting.transform(documents.counts)
         pairs = list(zip(vectors.indices.tolist(), vectors.data.tolist(), strict=True))
         rows = (pairs[start:stop] for start, stop in pairwise(vectors.indptr))
-        return self.ranking([self.model.predict(row, top_k=RANKED) for row in rows])
+        return self.ranking([self.model.predict(row, top_k=hbench.RANKED) for row in rows])
 
     def load_model(self, path: str) -> Any:
         import omikuji
