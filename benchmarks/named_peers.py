@@ -12,15 +12,14 @@ import numpy as np
 
 import hbench
 import hbench_peers
-from hbench import kernels
 from hbench_plugins.blend.views import names_of
 
 
 def named(peer: Any) -> type:
     class Named(peer):
         def fit(self, task: hbench.Task) -> None:
-            classes = np.unique(kernels.with_descriptions(task).labels)
-            documents = kernels.joined(task.documents, names_of(task)[classes])
+            classes = np.unique(hbench.with_descriptions(task).labels)
+            documents = task.documents.joined(names_of(task)[classes])
             super().fit(replace(task, documents=documents, labels=np.append(task.labels, classes)))
 
     return Named

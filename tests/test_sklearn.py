@@ -89,13 +89,13 @@ def test_the_adapter_keeps_the_meaning_of_vectors_that_are_already_weighted():
 
 
 def test_its_weighting_is_scikit_learns_on_counts_and_ours_on_any_values():
-    from hbench.authoring.tfidf import SublinearTfidf
-
     counts = in_memory(ROWS)[0].documents.counts
     theirs = TfidfTransformer(sublinear_tf=True).fit_transform(counts).toarray()
-    assert SublinearTfidf().fit_transform(counts).toarray() == pytest.approx(theirs, abs=1e-6)
+    assert hbench.SublinearTfidf().fit_transform(counts).toarray() == pytest.approx(
+        theirs, abs=1e-6
+    )
     counts.data *= np.random.default_rng(0).uniform(0, 2, counts.nnz)
-    found = SublinearTfidf().fit_transform(counts).toarray()
+    found = hbench.SublinearTfidf().fit_transform(counts).toarray()
     assert found == pytest.approx(kernels.TfIdf.fit(counts)(counts).toarray(), abs=1e-6)
 
 

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from hbench.contract import Documents, Ranking, Task
+from hbench.contract import RANKED, Documents, Ranking, Task
 from hbench.descriptions import with_descriptions
 
-_RANKED = 10
 _SCORES_PER_BATCH = 5_000_000
 
 
@@ -85,7 +84,7 @@ class _Adapter:
         rows, places, scores = np.arange(len(scores)), [], scores.astype(float)
         # Repeated argmax breaks ties as the estimator's own predict does, and beats a full sort.
         remaining = np.maximum(scores, np.finfo(float).min)
-        for _ in range(min(_RANKED, scores.shape[1])):
+        for _ in range(min(RANKED, scores.shape[1])):
             places.append(remaining.argmax(axis=1))
             remaining[rows, places[-1]] = -np.inf
         top = np.column_stack(places)

@@ -8,26 +8,24 @@ from typing import Any, Self
 import numpy as np
 
 import hbench
-from hbench.descriptions import with_descriptions
-
-RANKED = 10
 
 
 class Weighted:
     """The documents and weighting that hbench's own methods get, and classes numbered from 0."""
 
     def prepare(self, task: hbench.Task) -> tuple[Any, np.ndarray]:
-        from hbench.authoring.tfidf import SublinearTfidf
-
-        task = with_descriptions(task)
+        task = hbench.with_descriptions(task)
         self.threads = task.threads
-        self.weighting = SublinearTfidf()
+        self.weighting = hbench.SublinearTfidf()
         self.classes, numbers = np.unique(task.labels, return_inverse=True)
         return self.weighting.fit_transform(task.documents.counts), numbers
 
     def ranking(self, rows: Sequence[Iterable[tuple[int, float]]]) -> hbench.Ranking:
         """From each document's (class number, score) pairs."""
-        nodes, scores = np.full((len(rows), RANKED), -1), np.zeros((len(rows), RANKED))
+        nodes, scores = (
+            np.full((len(rows), hbench.RANKED), -1),
+            np.zeros((len(rows), hbench.RANKED)),
+        )
         nodes[:, 0] = self.classes[0]  # For a document that gets no answer.
         for row, pairs in enumerate(rows):
             for place, (number, score) in enumerate(sorted(pairs, key=lambda pair: -pair[1])):
@@ -36,9 +34,12 @@ class Weighted:
 
     def sorted_ranking(self, found: Any) -> hbench.Ranking:
         """From a CSR matrix of scores whose rows are stored best first."""
-        nodes, scores = np.full((found.shape[0], RANKED), -1), np.zeros((found.shape[0], RANKED))
+        nodes, scores = (
+            np.full((found.shape[0], hbench.RANKED), -1),
+            np.zeros((found.shape[0], hbench.RANKED)),
+        )
         nodes[:, 0] = self.classes[0]
-        filled = np.arange(RANKED) < np.diff(found.indptr)[:, None]
+        filled = np.arange(hbench.RANKED) < np.diff(found.indptr)[:, None]
         nodes[filled], scores[filled] = self.classes[found.indices], found.data
         return hbench.Ranking(nodes, scores)
 

@@ -6,8 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 import hbench
-from hbench.descriptions import with_descriptions
-from hbench_peers.common import RANKED, Peer
+from hbench_peers.common import Peer
 
 PREFIX = "__label__"
 
@@ -28,7 +27,7 @@ class FastText(Peer):
     def fit(self, task: hbench.Task) -> None:
         import fasttext
 
-        task = with_descriptions(task)
+        task = hbench.with_descriptions(task)
         self.classes, numbers = np.unique(task.labels, return_inverse=True)
         lines = _lines(task.documents)
         # It reads the file in order, and files are often sorted by label.
@@ -47,7 +46,7 @@ class FastText(Peer):
             )
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
-        rows = zip(*self.model.predict(_lines(documents), k=RANKED), strict=True)
+        rows = zip(*self.model.predict(_lines(documents), k=hbench.RANKED), strict=True)
         return self.ranking(
             [
                 zip((int(n.removeprefix(PREFIX)) for n in names), scores, strict=True)

@@ -3,7 +3,7 @@ from tempfile import mkdtemp
 from typing import Any
 
 import hbench
-from hbench_peers.common import RANKED, Peer
+from hbench_peers.common import Peer
 
 
 class NapkinXc(Peer):
@@ -21,7 +21,7 @@ class NapkinXc(Peer):
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
         vectors = self.weighting.transform(documents.counts)
-        return self.ranking(self.model.predict_proba(vectors, top_k=RANKED))
+        return self.ranking(self.model.predict_proba(vectors, top_k=hbench.RANKED))
 
     def save_model(self, path: str) -> None:
         shutil.move(self.model, path)

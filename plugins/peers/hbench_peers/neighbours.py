@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 
 import hbench
-from hbench_peers.common import RANKED, Weighted
+from hbench_peers.common import Weighted
 
 
 class SklearnKnn(Weighted):
@@ -44,5 +44,7 @@ class TopnCentroid(Weighted):
 
         vectors = self.weighting.transform(documents.counts)
         return self.sorted_ranking(
-            sp_matmul_topn(vectors, self.centroids, RANKED, sort=True, n_threads=self.threads)
+            sp_matmul_topn(
+                vectors, self.centroids, hbench.RANKED, sort=True, n_threads=self.threads
+            )
         )

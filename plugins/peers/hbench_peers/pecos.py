@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 
 import hbench
-from hbench_peers.common import RANKED, Peer
+from hbench_peers.common import Peer
 
 
 class Pecos(Peer):
@@ -25,7 +25,7 @@ class Pecos(Peer):
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
         vectors = self.weighting.transform(documents.counts)
-        found = self.model.predict(vectors, only_topk=RANKED, threads=self.threads)
+        found = self.model.predict(vectors, only_topk=hbench.RANKED, threads=self.threads)
         return self.sorted_ranking(found)
 
     def load_model(self, path: str) -> Any:
