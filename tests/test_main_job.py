@@ -28,7 +28,7 @@ def test_methods_are_scored_ranked_and_published(project, db):
     ranked = [(row["method"], row["metrics"]["accuracy"]) for row in project.rows()]
     assert sorted(ranked) == [("blend", 1), ("lcpn", 1), ("majority", 0.2), ("svm", 1)]
     assert "blend" in project.run("board", "-d", "shop").out
-    assert "accuracy" in project.run("plot", "sizes", "-d", "shop").out.lower()
+    assert "class size" in project.run("plot", "sizes", "-d", "shop").out
     project.run("report", "-o", "report.html")
     assert "<svg" in (project.folder / "report.html").read_text(encoding="utf-8")
     project.run("export", "-o", "runs.zip")

@@ -16,7 +16,7 @@ hbench_vectorizers = hbench.hookimpl(lambda: {{{name!r}: Ones}})
 """
 
 
-@pytest.mark.parametrize(("name", "packages"), [("ones", ["left", "right"])])
+@pytest.mark.parametrize(("name", "packages"), [("ones", ["left", "right"]), ("tfidf", ["mine"])])
 def test_two_vectorisers_of_one_name_clash(project, name, packages):
     for package in packages:
         project.install(package, ONES.format(name=name))
