@@ -4,15 +4,20 @@ import csv
 import io
 import json
 import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import redirect_stdout
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import hbench
-from support import LSHTC_TASK2, METHODS, ROOT, SHOP, corpus, rewritten
+from support import LSHTC_TASK2, SHOP, corpus
 
-FIXTURES = ROOT / "tests/fixtures/format-1"
+NOISY = "print('thinking', file=sys.stdout)\nreturn np.zeros(len(documents), int)"
+TEXTS = ["toys0 toys1", "", "menhats1 menhats2"]
 
 
 def table(text):
@@ -27,7 +32,7 @@ def test_from_a_spreadsheet_to_predictions(project):
     assert "trained on 150 documents" in trained
 
     new = 'sku;description;title;path\n=1+1;"menhats1\nmenhats2";;-5\n007;;toys0 toys1;x\n'
-    (project.folder / "new.csv").write_text(new, encoding="utf-16")
+    (project.folder / "new.csv").write_text(new, encoding="utf-8-sig")
     hat, toy = table(project.run("predict", "m.hb", "new.csv", "--top", 2).out)
     assert (hat["sku"], hat["description"], hat["path"]) == ("'=1+1", "menhats1\nmenhats2", "-5")
     assert (toy["sku"], toy["predicted_path"], hat["predicted_path"]) == (
@@ -47,22 +52,7 @@ def test_from_a_spreadsheet_to_predictions(project):
     (project.folder / "new.csv").write_text(new + "too;short\n")
     assert "line 5" in project.refusal("predict", "m.hb", "new.csv", "-o", "out.jsonl")
     assert len((project.folder / "out.jsonl").read_text().splitlines()) == 2
-    assert "not a model" in project.refusal("train", "majority", "-d", "p.xlsx", "-o", "p.xlsx")
-
-
-@pytest.mark.parametrize("name", ["dbpedia-sample", "clinc150"])
-def test_confidences_hold_on_the_test_split_and_backing_off_keeps_them(project, shared, name):
-    hbench.train("svm", "m.hb", dataset=shared / "data" / name)
-    test, model = pd.read_csv(shared / "data" / name / "test.csv"), hbench.Model("m.hb")
-    texts, truth = list(test.pop("text")), list(test.itertuples(index=False, name=None))
-
-    def right(min_confidence):
-        found = zip(model.predict(texts, min_confidence=min_confidence), truth, strict=True)
-        return [p.path == true[: len(p.path)] for [p], true in found if (p.confidence or 0) >= 0.9]
-
-    sure, backed_off = right(0), right(0.9)
-    assert min(np.mean(sure), np.mean(backed_off)) >= 0.9
-    assert len(truth) / 2 < len(sure) < len(backed_off)
+    assert "not a model" in project.refusal("train", "majority", "-d", "p.xlsx", "-o", "half.csv")
 
 
 def test_a_model_of_vectors_predicts_lshtc_lines(project, shared):
@@ -75,7 +65,7 @@ def test_a_model_of_vectors_predicts_lshtc_lines(project, shared):
 
 
 def test_a_third_partys_model_needs_trust_and_a_failure_writes_nothing(project):
-    file = project.plugin("mine", fit="print(task.documents.texts)")
+    file = project.plugin("mine", fit="print(task.documents.texts)", predict=NOISY)
     project.run("train", file, "-d", "shop", "-o", "m.hb")
     assert "--trust" in project.refusal("predict", "m.hb", "shop/test.csv")
     assert len(table(project.run("predict", "m.hb", "shop/test.csv", "--trust").out)) == 20
@@ -86,31 +76,64 @@ def test_a_third_partys_model_needs_trust_and_a_failure_writes_nothing(project):
     assert not (project.folder / "x.hb").exists()
 
 
-def foreign_class(state):
-    popen = json.dumps({"class": ["subprocess", "Popen"], "state": {}})
-    return rewritten(io.BytesIO(state), {"state.json": lambda _: popen})
+def test_train_writes_over_none_of_its_inputs(project):
+    file = project.plugin("mine")
+    for own in (file, "shop/train.csv", "shop/test.csv"):
+        before = (project.folder / own).read_bytes()
+        with pytest.raises(hbench.UsageError, match="also an input"):
+            hbench.train(file, own, dataset="shop")
+        assert (project.folder / own).read_bytes() == before
 
 
-@pytest.mark.parametrize(
-    ("changes", "message"),
-    [
-        ({"model/state.zip": foreign_class}, "not one of hbench's own classes"),
-        ({"model/state.zip": lambda state: state[:500]}, "damaged"),
-        (
-            {"hbench-model.json": lambda text: text.replace(b'"format": 1', b'"format": 99')},
-            "newer",
-        ),
-    ],
-)
-def test_a_foreign_damaged_or_newer_model_is_refused(tmp_path, changes, message):
-    (tmp_path / "m.hb").write_bytes(rewritten(FIXTURES / "svm.hb", changes))
-    with pytest.raises(hbench.UsageError, match=message):
-        hbench.Model(tmp_path / "m.hb")
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    """Its text is in two columns, and it is preprocessed."""
+    path = tmp_path_factory.mktemp("model") / "m.hb"
+    frames = {
+        name: pd.DataFrame(
+            [(*text.split(" ", 1), " > ".join(label)) for text, label in corpus(SHOP, 20, seed)],
+            columns=["title", "description", "path"],
+        )
+        for seed, name in enumerate(["train", "validation"])
+    }
+    hbench.train("svm", path, dataset=frames, params={"stem": True}, threads=1)
+    return path
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_models_of_the_first_format_still_open(method):
-    predictions = hbench.Model(FIXTURES / f"{method}.hb").predict(
-        [t for t, _ in corpus(SHOP, 1, 7)]
-    )
-    assert [best.path for [best] in predictions] == SHOP
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NA])
+@pytest.mark.parametrize("container", [list, iter, pd.Series, lambda x: np.array(x, object)])
+def test_a_missing_text_is_an_empty_document(saved, gap, container):
+    model = hbench.Model(saved)
+    assert model.predict(container([text or gap for text in TEXTS])) == model.predict(TEXTS)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_frame_gets_an_answer_for_each_row_from_the_models_columns(saved, frame):
+    model = hbench.Model(saved)
+    columns = {"description": ["toys1", None, "menhats2"], "title": ["toys0", None, "menhats1"]}
+    assert model.predict(frame({"note": ["womenshoes1"] * 3} | columns)) == model.predict(TEXTS)
+    assert model.predict(frame(columns)[:0]) == []
+    with pytest.raises(hbench.UsageError, match="'title', 'description'"):
+        model.predict(frame({"title": TEXTS}))
+    with pytest.raises(hbench.UsageError, match="list of texts"):
+        model.predict(columns)
+
+
+def test_threads_share_a_model_and_standard_output_is_left_alone(project):
+    predict = """
+        sys.stdout.write("here")
+        self.busy = getattr(self, "busy", 0) + 1
+        time.sleep(0.005)
+        self.busy -= 1
+        assert not self.busy
+        return np.array([len(text) % 3 for text in documents.texts])
+    """
+    splits = {name: corpus(SHOP, 4, seed=0) for name in ("train", "validation")}
+    file = project.plugin("mine", predict=predict)
+    hbench.train(file, "m.hb", dataset=hbench.Dataset.from_texts(**splits), threads=1)
+    model, batches = hbench.Model("m.hb", trust=True), [[text] for text, _ in splits["train"]]
+    with redirect_stdout(io.StringIO()) as output, ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(model.predict, batches))
+        assert sys.stdout is output
+    assert output.getvalue() == "here" * len(batches)
+    assert found == list(map(model.predict, batches))

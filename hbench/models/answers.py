@@ -4,11 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from hbench.contract import Ranking
+from hbench.contract import RANKED, Ranking
 
 Answer = np.ndarray | Ranking
-
-_KEPT = 10
 
 
 class BadAnswer(Exception):
@@ -39,7 +37,7 @@ def checked_answer(answer: Any, documents: int, nodes: int) -> Answer:
         return ids.astype(np.int32)
     scores = np.asarray(answer.scores, float)
     _check_order(ids, scores)
-    return Ranking(ids[:, :_KEPT].astype(np.int32), scores[:, :_KEPT])
+    return Ranking(ids[:, :RANKED].astype(np.int32), scores[:, :RANKED])
 
 
 def as_ranking(answer: Answer) -> Ranking:

@@ -1,85 +1,90 @@
-"""From any method's scores to probabilities, learned on documents that it was not trained on."""
+"""From any method's scores to probabilities."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from hbench.contract import Ranking
+from hbench.models.familiarity import Familiarity
+from hbench.models.features import FEATURES, ScoreScale, check_range
 from hbench.taxonomy import Taxonomy
-
-_RIDGE = 0.1
 
 
 @dataclass(frozen=True)
-class Calibration:
-    """A softmax over a document's ranked nodes and "none of them"."""
+class Calibration(ScoreScale):
+    """A softmax over a document's ranked nodes and "none of them", and a curve that corrects it.
 
-    centre: float
-    spread: float
-    positive: bool
-    """Whether scores are like votes or cosines, whose ratios mean something."""
+    The defaults give the confidences of model files that lack those fields, so they cannot change.
+    """
+
     weights: list[float]
     rescue: list[float]
     """For each level: how often the best node is right down to it, when no ranked node is right."""
+    knots: list[float] = field(default_factory=list)
+    heights: list[float] = field(default_factory=list)
+    """The curve takes the best node's log-odds from `knots` to these, and is straight between."""
+    familiarity: Familiarity | None = None
 
-    @classmethod
-    def fit(cls, ranking: Ranking, truth: np.ndarray, taxonomy: Taxonomy) -> Self:
-        from scipy.optimize import minimize  # Slow to import, and predicting does not need it.
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.weights) != FEATURES or len(self.knots) != len(self.heights):
+            raise ValueError("the calibration has too many or too few numbers")
+        check_range("weights", self.weights)
+        check_range("rescue", self.rescue, 0, 1)
+        for name in ("knots", "heights"):
+            check_range(name, getattr(self, name))
+            check_range(name, np.diff(getattr(self, name)).tolist(), 0)
 
-        scores = ranking.scores[(ranking.nodes >= 0) & np.isfinite(ranking.scores)]
-        scores = scores if scores.size else np.zeros(1)
-        scale = float(np.median(scores)), float(scores.std()) or 1.0, bool(scores.min() >= 0)
-        features = _features(ranking, *scale)
-        right = ranking.nodes == truth[:, None]
-        right &= right.cumsum(axis=1) == 1
-
-        def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-            chances = _softmax(features @ weights, ranking.nodes)
-            observed = np.where(right.any(1), (chances * right).sum(1), 1 - chances.sum(1))
-            gradient = np.tensordot(chances - right, features, 2) + _RIDGE * weights
-            return -np.log(observed + 1e-300).sum() + _RIDGE * weights @ weights / 2, gradient
-
-        # Only the last weight may be negative, so a lower place never gets a higher confidence.
-        bounds = [*[(0, None)] * (features.shape[2] - 1), (None, None)]
-        weights = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds).x
-        missed = ~right.any(axis=1)
-        shared = taxonomy.depth(taxonomy.lca(truth, ranking.nodes[:, 0]))[missed]
-        rescue = [(shared > level).sum() / (missed.sum() + 1) for level in range(taxonomy.height)]
-        return cls(*scale, weights.tolist(), list(map(float, rescue)))
+    def validate(self, taxonomy: Taxonomy, terms: int) -> None:
+        """Raises `ValueError` unless it suits this taxonomy and a vocabulary of that size."""
+        sizes = [(self.rescue, taxonomy.height)]
+        if known := self.familiarity:
+            sizes += [(known.shares, len(taxonomy)), (known.specificity, terms)]
+        if any(len(values) != size for values, size in sizes):
+            raise ValueError("the calibration is for another taxonomy or vocabulary")
 
     def chances(self, ranking: Ranking) -> np.ndarray:
-        """For each ranked node, the chance that it is the true one."""
-        features = _features(ranking, self.centre, self.spread, self.positive)
-        return _softmax(features @ self.weights, ranking.nodes)
+        """For each ranked node, the chance that it is the true one, if the text is familiar."""
+        chances = softmax(self.features(ranking) @ self.weights, ranking.nodes)
+        if not self.knots:
+            return chances
+        first = chances[:, :1]
+        best = 1 / (1 + np.exp(-np.interp(log_odds(first), self.knots, self.heights)))
+        # The others share what is left as they did before.
+        others = chances[:, 1:] * (1 - best) / np.maximum(1 - first, np.finfo(float).eps)
+        return np.hstack([best, np.minimum(others, best)])
 
     def backed_off(
-        self, ranking: Ranking, chances: np.ndarray, taxonomy: Taxonomy, least: float
+        self,
+        nodes: np.ndarray,
+        chances: np.ndarray,
+        rest: np.ndarray,
+        taxonomy: Taxonomy,
+        least: float,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The best node or its deepest ancestor that is `least` sure, or -1; and how sure."""
-        route = taxonomy.paths[ranking.nodes[:, 0]]
-        under = taxonomy.paths[ranking.nodes] == route[:, None]
-        sure = (under * chances[:, :, None]).sum(axis=1)
-        sure += (1 - chances.sum(axis=1, keepdims=True)) * np.array(self.rescue)
+        """The best node or its deepest ancestor that is `least` sure, or -1; and how sure.
+
+        `rest` is the chance that the truth is not ranked, and yet as near as such misses are.
+        """
+        route = taxonomy.paths[nodes[:, 0]]
+        under = taxonomy.paths[nodes] == route[:, None]
+        sure = (under * chances[:, :, None]).sum(axis=1) + np.outer(rest, self.rescue)
         enough = (sure >= least) & (route >= 0)
         rows, level = np.arange(len(route)), enough.sum(axis=1) - 1
         stays = chances[:, 0] >= least
-        nodes = np.where(stays, ranking.nodes[:, 0], np.where(level >= 0, route[rows, level], -1))
-        return nodes, np.where(stays, chances[:, 0], sure[rows, level])
+        best = np.where(stays, nodes[:, 0], np.where(level >= 0, route[rows, level], -1))
+        return best, np.where(stays, chances[:, 0], sure[rows, level])
 
 
-def _features(ranking: Ranking, centre: float, spread: float, positive: bool) -> np.ndarray:
-    scores = np.nan_to_num(np.clip((ranking.scores.astype(float) - centre) / spread, -50, 50))
-    logs = np.log(np.clip(ranking.scores / spread, 1e-4, 1e4)) if positive else 0 * scores
-    places = np.broadcast_to(np.arange(scores.shape[1]), scores.shape)
-    columns = [scores, scores - scores[:, :1], logs, logs - logs[:, :1], places == 0]
-    return np.nan_to_num(np.stack([*columns, -np.log1p(places), np.ones_like(scores)], axis=2))
-
-
-def _softmax(logits: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+def softmax(logits: np.ndarray, nodes: np.ndarray) -> np.ndarray:
     """With "none of them" at logit 0."""
     logits = np.where(nodes >= 0, logits, -np.inf)
     top = np.maximum(logits.max(axis=1, keepdims=True), 0)
     odds = np.exp(logits - top)
     chances: np.ndarray = odds / (odds.sum(axis=1, keepdims=True) + np.exp(-top))
     return chances
+
+
+def log_odds(chances: np.ndarray) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(chances) - np.log1p(-chances))

@@ -1,15 +1,19 @@
 """A saved model's answers, with their confidences."""
 
 import os
-import sys
-from collections.abc import Sequence
-from contextlib import redirect_stdout
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from threading import Lock
+from typing import Any, NamedTuple, cast
 
-from hbench.contract import Documents
+from hbench.contract import Documents, Ranking
+from hbench.data.tables.rows import joined_text
+from hbench.data.tables.table import Table
+from hbench.data.tables.typed import as_cell
 from hbench.errors import UsageError
 from hbench.models.answers import as_ranking, checked_answer
+from hbench.models.confidence import answers
 from hbench.models.file import ModelFile
+from hbench.models.inputs import open_input
 from hbench.text.counts import count_terms
 
 
@@ -25,30 +29,34 @@ class Model:
     def __init__(self, path: str | os.PathLike[str], *, trust: bool = False) -> None:
         self._file = ModelFile(path, trust)
         self.manifest, self.taxonomy = self._file.manifest, self._file.taxonomy
+        self._lock = Lock()  # A method or its tokeniser may not be safe in two threads at once.
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=Lock())
 
     def predict(
-        self, documents: Sequence[str] | Documents, *, top: int = 1, min_confidence: float = 0
+        self, documents: Iterable[Any] | Documents, *, top: int = 1, min_confidence: float = 0
     ) -> list[list[Prediction]]:
         """For each document, up to `top` predictions, best first.
 
-        With `min_confidence`, the first backs off to its deepest ancestor that is that sure.
+        `documents` are texts, where None and NaN are empty ones, or a frame with the model's text
+        columns. With `min_confidence`, the first backs off to its deepest ancestor that is that
+        sure.
         """
-        if isinstance(documents, str):
-            raise UsageError("Give a list of texts, not one text.")
+        if isinstance(documents, str | bytes | Mapping):
+            raise UsageError("Give a list of texts or a frame, not one text or a dict.")
         if top < 1 or not 0 <= min_confidence <= 1:
             raise UsageError("--top must be at least 1, and --min-confidence from 0 to 1.")
-        if not len(documents):
+        whole = self._counted(documents)
+        if not len(whole):
             return []
-        counted = documents if isinstance(documents, Documents) else count_terms(list(documents))[0]
-        with redirect_stdout(sys.stderr):
-            answer = self._file.fitted.predict(self._file.vocabulary.recount(counted))
-        ranking = as_ranking(checked_answer(answer, len(counted), len(self.taxonomy)))
-        chances = self._file.calibration.chances(ranking)
-        nodes = ranking.nodes.copy()
+        calibration = self._file.calibration
+        nodes, chances, rest = answers(self._ranked, whole, self._file.vocabulary, calibration)
         if min_confidence:
-            safer = self._file.calibration.backed_off(
-                ranking, chances, self.taxonomy, min_confidence
-            )
+            safer = calibration.backed_off(nodes, chances, rest, self.taxonomy, min_confidence)
             nodes[:, 0], chances[:, 0] = safer
         paths = {node: self.taxonomy.path(node) for node in set(nodes[:, :top].ravel().tolist())}
         return [
@@ -59,3 +67,17 @@ class Model:
             ]
             for row in zip(nodes[:, :top].tolist(), chances[:, :top].tolist(), strict=True)
         ]
+
+    def _counted(self, documents: Any) -> Documents:
+        if isinstance(documents, Documents):
+            return documents
+        if hasattr(documents, "columns"):
+            _, batches = open_input(Table(documents), self.manifest)
+            documents = (text for batch in batches for text in cast(list[str], batch.documents))
+        cells = map(as_cell, documents)
+        return count_terms([c if isinstance(c, str) else joined_text([c], [0]) for c in cells])[0]
+
+    def _ranked(self, known: Documents) -> Ranking:
+        with self._lock:
+            answer = self._file.fitted.predict(known)
+        return as_ranking(checked_answer(answer, len(known), len(self.taxonomy)))

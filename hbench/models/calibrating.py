@@ -1,0 +1,148 @@
+"""Learning a calibration from a method's answers on documents that it was not trained on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from hbench.contract import Documents, Ranking, Task
+from hbench.labels import class_sizes, label_matrix
+from hbench.models.calibration import Calibration, log_odds, softmax
+from hbench.models.familiarity import Familiarity, Knowledge, term_specificity
+from hbench.models.features import FEATURES, score_scale
+from hbench.taxonomy import Taxonomy
+from hbench.text.counts import Vocabulary
+from hbench.text.tokens import tokenize
+
+_RIDGE = 0.1
+_KNOTS = np.array([-14, -1.5, 0, 1.5, 3, 14])
+_CURVE_RIDGE = 4.0
+_NONSENSE_TEXTS, _MOST_WORDS, _SHORTEST_WORD = 200, 8, 4
+_NONSENSE_QUANTILE = 0.95
+_NONSENSE_UNSEEN = 0.5  # Where none can be made, as in scripts whose every character is a term.
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    ranking: Ranking
+    truth: np.ndarray
+    knowledge: Knowledge
+    nonsense: Ranking
+    """The answers to texts of made-up words."""
+
+    @classmethod
+    def of(cls, ranking: Ranking, truth: np.ndarray, asked: Documents, task: Task) -> Self:
+        """`asked` has a document for each of `truth`, and then those of `made_up_texts`."""
+        known = Vocabulary(task.documents.vocabulary).recount(asked)
+        evidence, coverage = Knowledge.of(asked, known, _specificity(task))
+        real = np.arange(len(asked)) < len(truth)
+        knowledge = Knowledge(evidence[real], coverage[real])
+        return cls(_rows(ranking, real), truth, knowledge, _rows(ranking, ~real & (coverage == 0)))
+
+    @classmethod
+    def joined(cls, folds: Sequence[Self]) -> Self:
+        return cls(
+            _stacked([fold.ranking for fold in folds]),
+            np.concatenate([fold.truth for fold in folds]),
+            Knowledge(*np.hstack([fold.knowledge for fold in folds])),
+            _stacked([fold.nonsense for fold in folds]),
+        )
+
+
+def made_up_texts(texts: Sequence[str]) -> list[str]:
+    """Nonsense in the script of `texts`: a few of a text's words, with their letters shuffled."""
+    rng = np.random.default_rng(0)
+
+    def nonsense(text: str) -> str:
+        words = [word for word in tokenize(text) if len(word) >= _SHORTEST_WORD]
+        chosen = rng.permutation(words)[: rng.integers(_MOST_WORDS) + 1]
+        return " ".join("".join(rng.permutation(list(word))) for word in chosen)
+
+    sample = rng.permutation(len(texts))[:_NONSENSE_TEXTS]
+    return list(filter(None, (nonsense(texts[row]) for row in sample)))
+
+
+def calibrate(held: HeldOut, task: Task) -> Calibration:
+    """For the model that is trained on `task`."""
+    # Documents without a known term get their confidence from the classes' shares.
+    known = held.knowledge.coverage > 0
+    rows = known if known.any() else ~known
+    ranking, truth = _rows(held.ranking, rows), held.truth[rows]
+    right = ranking.nodes == truth[:, None]
+    right &= right.cumsum(axis=1) == 1
+
+    scale = score_scale(ranking)
+    weights = _weights(scale.features(ranking), ranking.nodes, right)
+    rescue = _rescue(ranking.nodes[:, 0], truth, ~right.any(axis=1), task.taxonomy)
+    plain = Calibration(**vars(scale), weights=weights, rescue=rescue)
+    heights = _heights(plain.chances(ranking)[:, 0], right[:, 0])
+    curved = replace(plain, knots=_KNOTS.tolist(), heights=heights)
+
+    # Rounded down, so that a method whose scores never vary reaches it.
+    guesses = np.floor(curved.chances(held.nonsense)[:, 0] * 1e4) / 1e4
+    nonsense = float(np.quantile(guesses, _NONSENSE_QUANTILE)) if len(guesses) else _NONSENSE_UNSEEN
+    sizes = class_sizes(task.labels, len(task.taxonomy))
+    familiarity = Familiarity.fit(held.knowledge, _specificity(task), sizes, nonsense)
+    return replace(curved, familiarity=familiarity)
+
+
+def _specificity(task: Task) -> np.ndarray:
+    return term_specificity(task.documents.counts, label_matrix(task.labels, len(task.taxonomy)))
+
+
+def _rows(ranking: Ranking, rows: np.ndarray) -> Ranking:
+    return Ranking(ranking.nodes[rows], ranking.scores[rows])
+
+
+def _stacked(rankings: Sequence[Ranking]) -> Ranking:
+    """Fits may rank to different depths."""
+    width = max(ranking.nodes.shape[1] for ranking in rankings)
+
+    def padded(array: np.ndarray) -> np.ndarray:
+        return np.pad(array, [(0, 0), (0, width - array.shape[1])], constant_values=-1)
+
+    return Ranking(*(np.vstack(list(map(padded, each))) for each in zip(*rankings, strict=True)))
+
+
+def _weights(features: np.ndarray, nodes: np.ndarray, right: np.ndarray) -> list[float]:
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        chances = softmax(features @ weights, nodes)
+        observed = np.where(right.any(1), (chances * right).sum(1), 1 - chances.sum(1))
+        gradient = np.tensordot(chances - right, features, 2) + _RIDGE * weights
+        total = -np.log(np.maximum(observed, 1e-300)).sum()
+        return total + _RIDGE * weights @ weights / 2, gradient
+
+    # Only the last weight may be negative, so a lower place never gets a higher confidence.
+    bounds = [*[(0, None)] * (FEATURES - 1), (None, None)]
+    return list(map(float, minimize(loss, np.zeros(FEATURES), jac=True, bounds=bounds).x))
+
+
+def _heights(chances: np.ndarray, right: np.ndarray) -> list[float]:
+    """A rising curve, held towards no change. Noisy labels, for one, flatten its upper end."""
+
+    def stretches(values: np.ndarray) -> np.ndarray:
+        """How far each value goes into each stretch between knots, from 0; and a constant."""
+        ends = _KNOTS[:-1], _KNOTS[1:]
+        return np.c_[np.clip(values[:, None], *ends) - np.clip(0, *ends), np.ones(len(values))]
+
+    features, unchanged = stretches(log_odds(chances)), np.r_[np.ones(len(_KNOTS) - 1), 0]
+
+    def loss(slopes: np.ndarray) -> tuple[float, np.ndarray]:
+        logits, change = features @ slopes, slopes - unchanged
+        total = (np.logaddexp(0, logits) - right * logits).sum()
+        gradient = (expit(logits) - right) @ features + _CURVE_RIDGE * change
+        return total + _CURVE_RIDGE * change @ change / 2, gradient
+
+    bounds = [*[(0, None)] * (len(_KNOTS) - 1), (None, None)]
+    slopes = minimize(loss, unchanged, jac=True, bounds=bounds).x
+    return list(map(float, np.maximum.accumulate(stretches(_KNOTS) @ slopes)))
+
+
+def _rescue(
+    best: np.ndarray, truth: np.ndarray, missed: np.ndarray, taxonomy: Taxonomy
+) -> list[float]:
+    shared = taxonomy.depth(taxonomy.lca(truth, best))[missed]
+    return [float((shared > level).sum() / (missed.sum() + 1)) for level in range(taxonomy.height)]

@@ -1,0 +1,72 @@
+"""A method's answers to documents, with confidences that heed how much of each it knows."""
+
+from collections.abc import Callable, Sequence
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from hbench.contract import Documents, Ranking
+from hbench.models.calibration import Calibration
+from hbench.text.counts import Vocabulary, count_terms
+
+Rank = Callable[[Documents], Ranking]
+
+
+class Answers(NamedTuple):
+    nodes: np.ndarray
+    chances: np.ndarray
+    rest: np.ndarray
+    """As `Calibration.backed_off` takes it."""
+
+
+def answers(
+    rank: Rank, whole: Documents, vocabulary: Vocabulary, calibration: Calibration
+) -> Answers:
+    """`whole` has all its terms, and `rank` is given those of `vocabulary`."""
+    known = vocabulary.recount(whole)
+    ranking = rank(known)
+    nodes, chances = ranking.nodes.copy(), calibration.chances(ranking)
+    rest = 1 - chances.sum(axis=1)
+    if (familiarity := calibration.familiarity) is None:
+        return Answers(nodes, chances, rest)
+
+    familiar = familiarity.of(whole, known)
+    # Stems, runs of characters and encoders read words that the vocabulary lacks. Only the method
+    # can say how well, so it is asked whether those words alone lead it to the same answer.
+    if known.texts is not None and len(rows := np.flatnonzero(familiar < 1)):
+        texts = _unknown_words([known.texts[row] for row in rows.tolist()], vocabulary)
+        support = _chances_of(nodes[rows, 0], texts, rank, vocabulary, calibration)
+        support[support < familiarity.nonsense_confidence] = 0
+        supported = support / np.maximum(chances[rows, 0], np.finfo(float).tiny)
+        familiar[rows] = np.clip(supported, familiar[rows], 1)
+    return Answers(nodes, familiarity.discounted(nodes, chances, familiar), rest * familiar)
+
+
+def _unknown_words(texts: Sequence[str], vocabulary: Vocabulary) -> list[str]:
+    """Each text without the words that the vocabulary has."""
+    words = list({word for text in texts for word in text.split()})
+    [whole] = count_terms(words)
+    lost = whole.counts.getnnz(axis=1) > vocabulary.recount(whole).counts.getnnz(axis=1)
+    unknown = set(compress(words, lost))
+    return [" ".join(word for word in text.split() if word in unknown) for text in texts]
+
+
+def _chances_of(
+    wanted: np.ndarray,
+    texts: Sequence[str],
+    rank: Rank,
+    vocabulary: Vocabulary,
+    calibration: Calibration,
+) -> np.ndarray:
+    """A node's chance for each text of unknown words; 0 where it is answered as an empty one is."""
+    found, rows = np.zeros(len(texts)), np.flatnonzero(list(map(bool, texts)))
+    if not len(rows):
+        return found
+    counts = csr_matrix((len(rows) + 1, len(vocabulary.terms)), dtype=np.float32)
+    nodes, scores = ranking = rank(Documents(counts, vocabulary.terms, [*filter(None, texts), ""]))
+    alike = (nodes == nodes[-1]) & ((nodes < 0) | np.isclose(scores, scores[-1]))
+    chances = (calibration.chances(ranking) * ~alike.all(axis=1, keepdims=True))[:-1]
+    found[rows] = (chances * (nodes[:-1] == wanted[rows, None])).sum(axis=1)
+    return found
