@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -94,7 +95,7 @@ class Dataset:
     """A taxonomy with a `train` split and, optionally, `validation` and `test` splits.
 
     `descriptions` has an entry for each node. All the parts hold texts, or all hold `Documents`
-    over one vocabulary.
+    over one vocabulary. A lone `train` may be empty: then there are only the classes.
     """
 
     taxonomy: Taxonomy
@@ -111,9 +112,9 @@ class Dataset:
         if "train" not in self.splits or not set(self.splits) <= set(self.SPLITS):
             raise ValueError(f"splits are named {self.SPLITS}, and train is required")
         for name, split in self.splits.items():
-            if not 0 < len(split) == len(split.documents):
+            if len(split) != len(split.documents) or (not len(split) and len(self.splits) > 1):
                 raise ValueError(f"the {name} split needs documents, and one label for each")
-            if split.labels.min() < 0 or split.labels.max() >= len(self.taxonomy):
+            if np.any((split.labels < 0) | (split.labels >= len(self.taxonomy))):
                 raise ValueError(f"the {name} split has labels that are not in the taxonomy")
         if self.descriptions is not None and len(self.descriptions) != len(self.taxonomy):
             raise ValueError("descriptions need an entry for each node of the taxonomy")
@@ -123,14 +124,51 @@ class Dataset:
         if any(other != first for other in others):
             raise ValueError("all parts must hold texts, or Documents over one vocabulary")
 
+    @property
+    def class_texts(self) -> Sequence[str]:
+        """Each node's title and description, joined: what a method gets as `task.descriptions`."""
+        tree, described = self.taxonomy, self.descriptions
+        if described is None or isinstance(described, Documents):
+            described = [""] * len(tree)
+        return [
+            text if title == name else f"{title}\n{text}".strip()
+            for name, title, text in zip(tree.names, tree.titles, described, strict=True)
+        ]
+
     @classmethod
-    def from_texts(cls, **splits: Iterable[tuple[str, Sequence[str]]]) -> Self:
-        """Build from (text, path) pairs: `from_texts(train=[("red boots", ["Men", "Shoes"])])`."""
+    def from_texts(
+        cls,
+        *,
+        titles: Mapping[Any, str] | None = None,
+        descriptions: Mapping[Any, str] | None = None,
+        **splits: Iterable[tuple[str, Sequence[str]]],
+    ) -> Self:
+        """Build from (text, path) pairs: `from_texts(train=[("red boots", ["Men", "Shoes"])])`.
+
+        The keys of `titles` and `descriptions` are names that only one node has, or paths as
+        tuples. A new path is a class without documents.
+        """
         pairs = {name: list(split) for name, split in splits.items()}
-        taxonomy = Taxonomy.from_paths(path for split in pairs.values() for _, path in split)
+        titles, descriptions = titles or {}, descriptions or {}
+        paths = [key for key in (*titles, *descriptions) if not isinstance(key, str)]
+        tree = Taxonomy.from_paths([*paths, *(path for each in pairs.values() for _, path in each)])
+        tree = replace(tree, titles=tuple(_by_node(tree, titles, tree.names)))
+        described = _by_node(tree, descriptions, [""] * len(tree))
 
         def labelled(split: list[tuple[str, Sequence[str]]]) -> Split:
-            labels = np.array([taxonomy.node(path) for _, path in split], np.int32)
+            labels = np.array([tree.node(path) for _, path in split], np.int32)
             return Split([text for text, _ in split], labels)
 
-        return cls(taxonomy, {name: labelled(split) for name, split in pairs.items()})
+        parts = {name: labelled(split) for name, split in pairs.items()}
+        return cls(tree, parts, described if any(described) else None)
+
+
+def _by_node(taxonomy: Taxonomy, texts: Mapping[Any, str], defaults: Sequence[str]) -> list[str]:
+    found, uses = list(defaults), Counter(taxonomy.names)
+    named = {name: node for node, name in enumerate(taxonomy.names) if uses[name] == 1}
+    for key, text in texts.items():
+        if isinstance(key, str) and key not in named:
+            raise ValueError(f"{uses[key]} nodes are named {key!r}; give a path, as a tuple")
+        node = named[key] if isinstance(key, str) else taxonomy.node(key)
+        found[node] = text or found[node]
+    return found
