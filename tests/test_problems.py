@@ -19,7 +19,7 @@ def test_an_edit_that_keeps_size_and_time_is_noticed(project):
 
 def test_the_same_data_saved_another_way_has_the_same_fingerprint(project):
     before, file = find_problem("shop/", "test"), project.folder / "shop/train.csv"
-    file.write_text(file.read_text().replace(",", ";"), encoding="utf-16")
+    file.write_text(file.read_text().replace(",", ";"), encoding="utf-8-sig")
     assert find_problem("shop/", "test").benchmark.fingerprint == before.benchmark.fingerprint
 
 

@@ -16,7 +16,8 @@ from hbench.data.cache import load_problem
 from hbench.data.problem import Problem
 from hbench.data.sources import Source, dataset_source, refuse_choices, table_source
 from hbench.data.tables.table import Table
-from hbench.discovery.catalog import Catalog, Offer
+from hbench.discovery.catalog import Catalog
+from hbench.discovery.offers import Offer
 from hbench.errors import UsageError
 from hbench.views.progress import Reporter
 
@@ -56,6 +57,8 @@ def find_source(dataset: DatasetName, catalog: Catalog | None = None) -> Source:
     if isinstance(dataset, Dataset):
         return dataset_source("dataset", dataset)
     table = as_table(dataset)
+    if table.source is None and not table.taxonomy:
+        table = replace(table, source=DEFAULT_DATASET)
     exists = not isinstance(table.source, str | os.PathLike) or _exists(table.source)
     for name in bare_names([table]):
         if remembered := registry.recall(name):

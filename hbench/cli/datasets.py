@@ -26,7 +26,14 @@ def list_all() -> None:
 
 @app.command()
 @reads_tables()
-def show(read: Reader, dataset: DatasetArgument, as_json: options.JsonOption = False) -> None:
+def show(
+    read: Reader,
+    dataset: Annotated[
+        str | None,
+        typer.Argument(metavar="[D]", help=f"{options.DATASET_HELP} Without it, --taxonomy alone."),
+    ] = None,
+    as_json: options.JsonOption = False,
+) -> None:
     """Audit a data set: its sizes, its tree, and what would distort a score."""
     from rich.console import Console
 

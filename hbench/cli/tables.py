@@ -9,16 +9,28 @@ import typer
 
 import hbench
 
-Reader = Callable[[str], Any]
+Reader = Callable[[str | None], Any]
 """Gives a data set's name or path the options that the user passed."""
 
 _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "text": (list[str], "COLUMN", "A column of text. Repeat it to join several."),
     "label": (list[str], "COLUMN", "The column of labels. Repeat it for levels, from the top."),
-    "taxonomy": (str, "FILE", "The tree above the labels."),
     "separator": (str, "TEXT", "Between the names in a path."),
     "encoding": (str, "NAME", "Of a text file, such as cp1250."),
     "sheet": (str, "NAME", "Of a workbook."),
+    "lists": (str, "paths|sets", "What a list in a cell is, where the data does not show it."),
+    "skip_bad_labels": (bool, "", "Leave out rows with no label or an unknown one."),
+    "taxonomy": (
+        str,
+        "FILE",
+        "The tree or graph above the labels: a code book, paths, OBO or SKOS.",
+    ),
+    "taxonomy_column": (list[str], "ROLE=NAME", "Its column for id, parent, title or description."),
+    "taxonomy_language": (str, "CODE", "Of its titles, for SKOS."),
+    "taxonomy_encoding": (str, "NAME", "If it differs from --encoding."),
+    "taxonomy_sheet": (str, "NAME", "If it is a workbook of several."),
+    "code_levels": (str, "2,4,6", "Make levels from so many first characters of each code."),
+    "break_cycles": (bool, "", "Drop the edges that close a cycle."),
 }
 
 
@@ -38,7 +50,13 @@ def reads_tables(*only: str) -> Callable[[Callable[..., None]], Callable[..., No
                 inspect.Parameter.KEYWORD_ONLY,
                 default=None,
                 annotation=Annotated[
-                    kind | None, typer.Option(f"--{name}", metavar=metavar, help=text)
+                    kind | None,
+                    typer.Option(
+                        f"--{name.replace('_', '-')}",
+                        metavar=metavar,
+                        help=text,
+                        rich_help_panel="Reading a table",
+                    ),
                 ],
             )
             for name, (kind, metavar, text) in options.items()

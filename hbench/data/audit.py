@@ -1,5 +1,6 @@
 """What is in a data set, and what in it distorts a score."""
 
+import re
 from collections import defaultdict
 from collections.abc import Container, Mapping
 from itertools import combinations
@@ -8,8 +9,13 @@ import numpy as np
 
 from hbench.contract import Documents, Split
 from hbench.data.splits import document_digests
+from hbench.errors import UsageError
 from hbench.records import Audit
 from hbench.taxonomy import Taxonomy
+from hbench.text.tokens import tokenize
+
+_MANY = 0.1
+_ASCII_TERM = re.compile("[A-Za-z0-9]")
 
 
 def audit(name: str, note: str, taxonomy: Taxonomy, splits: Mapping[str, Split]) -> Audit:
@@ -29,10 +35,10 @@ def findings(taxonomy: Taxonomy, splits: Mapping[str, Split], about: Container[s
     digests = {name: document_digests(split) for name, split in splits.items()}
     found = []
 
-    def report(name: str, affected: np.ndarray, what: str) -> None:
-        if name in about and (count := int(affected.sum())):
+    def report(name: str, affected: np.ndarray, what: str, always: bool = False) -> None:
+        if (always or name in about) and (count := int(affected.sum())):
             split, first = splits[name], int(affected.argmax())
-            example = taxonomy.label(split.labels[first])
+            example = taxonomy.title_label(split.labels[first])
             if not isinstance(split.documents, Documents) and split.documents[first]:
                 example = f"{split.documents[first][:50]!r} in {example}"
             verb = "is" if count == 1 else "are"
@@ -49,8 +55,37 @@ def findings(taxonomy: Taxonomy, splits: Mapping[str, Split], about: Container[s
         empty = _empty(split)
         report(name, unseen, "in classes with no training document")
         report(name, np.isin(digests[name], conflicting) & ~empty, "labelled otherwise in a copy")
-        report(name, empty, "empty")
+        # Many such training documents distort the score of any split.
+        for affected, what in ((empty, "empty"), (_termless(split) & ~empty, "without a term")):
+            report(name, affected, what, always=affected.sum() >= _MANY * len(split))
     return found + _lookalikes(taxonomy)
+
+
+def check_terms(splits: Mapping[str, Split]) -> None:
+    """Refuse a split on which every method would only be guessing."""
+    for name, split in splits.items():
+        if len(split) and _termless(split).all():
+            raise UsageError(
+                f"None of the {len(split):,} {name} documents has a term (a letter or a digit), "
+                "so a score would mean nothing. Check the files, and --text."
+            )
+
+
+def unknown_terms(split: str, scored: Documents) -> list[str]:
+    """A finding if many are left without a term, once only training's terms are kept."""
+    if 2 * (count := int((np.diff(scored.counts.indptr) == 0).sum())) <= len(scored):
+        return []
+    return [f"{count:,} of {len(scored):,} {split} documents share no term with training."]
+
+
+def _termless(split: Split) -> np.ndarray:
+    if isinstance(split.documents, Documents):
+        return _empty(split)
+    return np.array([not _has_term(text) for text in split.documents], bool)
+
+
+def _has_term(text: str) -> bool:
+    return bool(_ASCII_TERM.search(text) or tokenize(text))
 
 
 def _conflicting(digests: np.ndarray, labels: np.ndarray) -> np.ndarray:

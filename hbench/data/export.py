@@ -3,11 +3,15 @@
 import csv
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from itertools import pairwise
 from pathlib import Path
 from typing import IO
 
 from hbench.contract import Dataset, Documents, Split
+from hbench.data.tables.folder import table_files, taxonomy_files
+from hbench.data.tables.table import ROLES
+from hbench.data.wos import wos_files
 from hbench.errors import UsageError
 from hbench.output import replacing
 from hbench.taxonomy import Taxonomy
@@ -15,18 +19,25 @@ from hbench.taxonomy import Taxonomy
 
 def write_dataset(dataset: Dataset, splits: Mapping[str, Split], folder: Path) -> list[Path]:
     """CSV tables of text and path or, for a set of vectors, an LSHTC task folder."""
-    tree, vectors = dataset.taxonomy, isinstance(splits["train"].documents, Documents)
-    contents = dict(_lshtc_files(dataset, splits) if vectors else _table_files(tree, splits))
-    if taken := next((folder / name for name in contents if (folder / name).exists()), None):
-        raise UsageError(f"{taken} exists. Remove it, or name another folder.")
+    vectors = isinstance(splits["train"].documents, Documents)
+    contents = dict(_lshtc_files(dataset, splits) if vectors else _table_files(dataset, splits))
+    if folder.is_dir() and (taken := _data_files(folder, contents)):
+        raise UsageError(f"{taken[0]} exists, and would mix with the export. Name another folder.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise UsageError(f"Cannot write to {folder}: {error.strerror}.") from None
-    for name, rows in contents.items():
-        with replacing(folder / name) as file:
-            _write(file, rows, name.endswith(".csv"))
+    with ExitStack() as drafts:  # No file appears until all are written.
+        for name, rows in contents.items():
+            _write(drafts.enter_context(replacing(folder / name)), rows, name.endswith(".csv"))
     return [folder / name for name in contents]
+
+
+def _data_files(folder: Path, names: Iterable[str]) -> list[Path]:
+    """Those that would be overwritten, or read with the export or in its place."""
+    others = (*names, "train.txt", "validation.txt", "test.txt", "classDescr.txt")
+    found = [*table_files(folder).values(), *taxonomy_files(folder), *wos_files(folder).values()]
+    return found + [folder / name for name in others if (folder / name).exists()]
 
 
 Rows = Iterable[Iterable[str]]
@@ -39,17 +50,41 @@ def _write(file: IO[str], rows: Rows, as_csv: bool) -> None:
         file.writelines(" ".join(row) + "\n" for row in rows)
 
 
-def _table_files(tree: Taxonomy, splits: Mapping[str, Split]) -> Iterator[tuple[str, Rows]]:
+def _table_files(dataset: Dataset, splits: Mapping[str, Split]) -> Iterator[tuple[str, Rows]]:
+    tree = dataset.taxonomy
     labels = [tree.label(node) for node in range(len(tree))]
     # Where a name could be mistaken for a path, paths are written as JSON lists.
     marks = (">",) if tree.height > 1 else (">", "/", "::")
-    if any(mark in name for name in tree.names for mark in marks):
-        labels = [json.dumps(tree.path(node), ensure_ascii=False) for node in range(len(tree))]
+    if any(name[:1] in "[{" or mark in name for name in tree.names for mark in marks):
+        labels = [_as_list(tree, node) for node in range(len(tree))]
     for name, split in splits.items():
         assert not isinstance(split.documents, Documents)
         rows = zip(split.documents, (labels[node] for node in split.labels), strict=True)
         yield f"{name}.csv", [("text", "path"), *rows]
+    yield "taxonomy.csv", _code_book(dataset)
     yield "taxonomy.txt", ([label] for label in labels)
+
+
+def _code_book(dataset: Dataset) -> Rows:
+    """A row for each node and parent or, where names repeat and so are no ids, for each path."""
+    tree, described = dataset.taxonomy, dataset.descriptions or [""] * len(dataset.taxonomy)
+    assert not isinstance(described, Documents)
+    texts = [
+        ("" if title == name else title, description)
+        for name, title, description in zip(tree.names, tree.titles, described, strict=True)
+    ]
+    if len(set(tree.names)) == len(tree):
+        names = (*tree.names, "")  # The virtual root is last, at -1.
+        edges = sorted([*enumerate(tree.parents.tolist()), *map(tuple, tree.extra_edges.tolist())])
+        return [ROLES, *((names[node], names[parent], *texts[node]) for node, parent in edges)]
+    if not tree.is_tree:
+        raise UsageError("A graph can be exported only if no two of its nodes share a name.")
+    rows = ((_as_list(tree, node), *texts[node]) for node in range(len(tree)))
+    return [("path", "title", "description"), *rows]
+
+
+def _as_list(tree: Taxonomy, node: int) -> str:
+    return json.dumps(tree.path(node), ensure_ascii=False)
 
 
 def _lshtc_files(dataset: Dataset, splits: Mapping[str, Split]) -> Iterator[tuple[str, Rows]]:
@@ -75,4 +110,6 @@ def _lshtc_files(dataset: Dataset, splits: Mapping[str, Split]) -> Iterator[tupl
         yield f"{name}.txt", lines(split.documents, split.labels, keep_empty=True)
     if isinstance(dataset.descriptions, Documents):
         yield "classDescr.txt", lines(dataset.descriptions, range(len(tree)), keep_empty=False)
-    yield "cat_hier.txt", ([names[n] for n in tree.paths[leaf] if n >= 0] for leaf in tree.leaves)
+    chains = [tree.paths[leaf, : tree.depths[leaf]] for leaf in tree.leaves]
+    chains += list(tree.extra_edges[:, ::-1])
+    yield "cat_hier.txt", ([names[node] for node in chain] for chain in chains)

@@ -1,7 +1,7 @@
 """Splitting, counting and fingerprinting a data set."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
@@ -11,7 +11,7 @@ from scipy.sparse import csr_matrix
 
 from hbench.contract import Dataset, Documents, Split
 from hbench.data.archive import save_parts
-from hbench.data.audit import findings
+from hbench.data.audit import check_terms, findings, unknown_terms
 from hbench.data.problem import ANSWERS_FILE, QUESTIONS_FILE, TASK_FILE
 from hbench.data.splits import first_copies, train_and_scored
 from hbench.data.standards import recognise
@@ -19,15 +19,23 @@ from hbench.data.subsets import keep_classes
 from hbench.text.counts import count_terms, keep_training_terms
 
 
-def prepare(name: str, dataset: Dataset, split: str, classes: int | None, folder: Path) -> None:
-    """Write the files of a `Problem` into `folder`."""
-    standard = recognise(name, dataset)
+def prepare(
+    name: str,
+    dataset: Dataset,
+    split: str,
+    classes: int | None,
+    folder: Path,
+    files: Mapping[str, Path] | None = None,
+) -> None:
+    """Write the files of a `Problem` into `folder`. `files` are the data set's own."""
+    standard = recognise(name, dataset, files)
     train, scored = train_and_scored(dataset, split)
     if classes is not None:
         whole = replace(dataset, splits={"train": train, split: scored})
         dataset = keep_classes(whole, classes)
         train, scored = dataset.splits["train"], dataset.splits[split]
         classes = None if dataset is whole else classes
+    check_terms({"train": train, split: scored})
     documents, descriptions, questions = _counted(dataset, train, scored)
     fingerprint = _fingerprint(dataset, split, train, scored)
     # Files are often sorted by label, which a classifier must not be able to use.
@@ -45,7 +53,8 @@ def prepare(name: str, dataset: Dataset, split: str, classes: int | None, folder
         originals=first_copies(scored),
         shuffle=shuffle,
         has_texts=documents.texts is not None,
-        findings=findings(dataset.taxonomy, {"train": train, split: scored}, about=[split]),
+        findings=findings(dataset.taxonomy, {"train": train, split: scored}, about=[split])
+        + unknown_terms(split, questions),
         note=dataset.note,
         taxonomy=dataset.taxonomy.as_dict(),
     )
@@ -75,7 +84,11 @@ def _counted(dataset: Dataset, train: Split, scored: Split) -> list[Documents]:
     if descriptions is None and isinstance(train.documents, Documents):
         vocabulary = train.documents.vocabulary
         descriptions = Documents(csr_matrix((nodes, len(vocabulary))), vocabulary)
-    parts = train.documents, descriptions or [""] * nodes, scored.documents
+    parts = (
+        train.documents,
+        descriptions if isinstance(descriptions, Documents) else dataset.class_texts,
+        scored.documents,
+    )
     counted = [part for part in parts if isinstance(part, Documents)]
     texts = [list(part) for part in parts if not isinstance(part, Documents)]
     *training, questions = counted or count_terms(*texts)

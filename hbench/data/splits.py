@@ -27,6 +27,8 @@ class _Digested(Split):
 def all_splits(dataset: Dataset, with_validation: bool = False) -> dict[str, Split]:
     """The given splits, or three made from a lone one. Train comes first."""
     splits = dict(dataset.splits)
+    if not len(splits["train"]):
+        return splits
     lone = len(splits) == 1
     if lone:
         splits["train"], splits["test"] = hold_out(splits["train"], dataset.taxonomy, TEST_SHARE)
@@ -52,6 +54,8 @@ def calibration_splits(dataset: Dataset) -> tuple[dict[str, Split], Split]:
 
 def train_and_scored(dataset: Dataset, split: str) -> tuple[Split, Split]:
     splits = all_splits(dataset, with_validation=split == "validation")
+    if not len(splits["train"]):
+        raise UsageError("A taxonomy alone has no labelled text to score on. Pass --dataset.")
     if split not in splits:
         raise UsageError(
             "This data set has no test labels (LSHTC's large sets hide theirs as 0). "

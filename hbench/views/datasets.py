@@ -31,6 +31,8 @@ def _audit_parts(audit: Audit) -> Iterator[RenderableType]:
     yield Text(f"Classes: {len(sizes):,} in training, {inner:,} of them inner nodes")
     yield Text(f"Nodes by level: {levels}\n")
     yield _largest_branches(audit)
+    if not len(sizes):
+        return
 
     rows = []
     counts = np.histogram(sizes, [*_BINS, np.inf])[0]
@@ -49,20 +51,23 @@ def _audit_parts(audit: Audit) -> Iterator[RenderableType]:
 
 def _largest_branches(audit: Audit) -> Tree:
     tree = audit.taxonomy
-    [classes] = np.nonzero(audit.training_sizes)
-    totals = under_each_node(tree, classes, audit.training_sizes[classes])
+    sizes, unit = audit.training_sizes, "training documents"
+    if not sizes.any():
+        sizes, unit = np.bincount(tree.leaves), "leaves"
+    [classes] = np.nonzero(sizes)
+    totals = under_each_node(tree, classes, sizes[classes])
 
     def grow(view: Tree, node: int, shown: tuple[int, ...]) -> Tree:
         children = sorted(tree.children(node), key=lambda child: -totals[child]) if shown else []
         for child in children[: shown[0]] if shown else ():
-            name = printable(tree.names[child])
+            name = printable(tree.titles[child])
             label = f"{name[:56]}{'...' * (len(name) > 56)} ({totals[child]:,.0f})"
             grow(view.add(Text(label)), child, shown[1:])
         if shown and len(children) > shown[0]:
             view.add(Text(f"and {len(children) - shown[0]:,} more", style="dim"))
         return view
 
-    return grow(Tree("Largest branches, by training documents"), tree.ROOT, _BRANCHES_SHOWN)
+    return grow(Tree(f"Largest branches, by {unit}"), tree.ROOT, _BRANCHES_SHOWN)
 
 
 def list_view(datasets: Mapping[str, str]) -> RenderableType:

@@ -17,14 +17,26 @@ _SUBCATEGORY = re.compile(r"((?:sub)*)category")
 def text_columns(header: Sequence[str], chosen: Sequence[str]) -> list[int]:
     """The chosen ones; else `text`; else all with names such as `title` and `description`."""
     if chosen:
-        return _chosen(header, chosen)
+        return chosen_columns(header, chosen)
     return _named(header, {"text"}) or _named(header, _TEXT_NAMES)
 
 
-def label_columns(header: Sequence[str], chosen: Sequence[str]) -> list[int]:
-    """Nothing unless there is just one plain reading."""
+def label_columns(header: Sequence[str], chosen: Sequence[str], coded: bool = False) -> list[int]:
+    """Nothing unless there is just one plain reading. `coded` labels may be in a `... code`."""
     if chosen:
-        return _chosen(header, chosen)
+        return chosen_columns(header, chosen)
+    readings = _readings(header, _named(header, _PATH_NAMES) or _named(header, _LABEL_NAMES))
+    if coded and not readings:
+        readings = [[c] for c, name in enumerate(header) if _folded(name).endswith("code")]
+    return readings[0] if len(readings) == 1 else []
+
+
+def path_columns(header: Sequence[str]) -> list[int]:
+    """The one column whose name says that it holds paths, or those of the levels."""
+    return next(filter(None, _readings(header, _named(header, _PATH_NAMES))), [])
+
+
+def _readings(header: Sequence[str], single: list[int]) -> list[list[int]]:
     names = list(map(_folded, header))
     numbered = _levels(
         {c: int(m[1]) for c, n in enumerate(names) if (m := _LEVEL_NAME.fullmatch(n))}
@@ -33,10 +45,8 @@ def label_columns(header: Sequence[str], chosen: Sequence[str]) -> list[int]:
         {c: len(m[1]) // 3 for c, n in enumerate(names) if (m := _SUBCATEGORY.fullmatch(n))}
     )
     readings = [numbered] if any(map(_LEVEL_NAME.fullmatch, names)) else []
-    single = _named(header, _PATH_NAMES) or _named(header, _LABEL_NAMES)
     readings += [nested] if len(nested) > 1 else []
-    readings += [[column] for column in single if len(nested) < 2 or column not in nested]
-    return readings[0] if len(readings) == 1 else []
+    return readings + [[column] for column in single if len(nested) < 2 or column not in nested]
 
 
 def _levels(numbers: dict[int, int]) -> list[int]:
@@ -54,13 +64,13 @@ def _named(header: Sequence[str], wanted: set[str]) -> list[int]:
     return [column for column, name in enumerate(header) if _folded(name) in wanted]
 
 
-def _chosen(header: Sequence[str], chosen: Sequence[str]) -> list[int]:
+def chosen_columns(header: Sequence[str], chosen: Sequence[str]) -> list[int]:
     columns = []
     for name in chosen:
         exact = [column for column, cell in enumerate(header) if cell.strip() == name]
         found = exact or _named(header, {_folded(name)})
         if not found and "," in name:
-            found = _chosen(header, name.split(","))
+            found = chosen_columns(header, name.split(","))
         elif len(found) > 1:
             found = []
         if not found:
