@@ -7,11 +7,12 @@ import numpy as np
 from hbench.contract import Dataset, Documents, Split
 from hbench.data.splits import class_lots
 from hbench.errors import UsageError
+from hbench.labels import label_matrix
 from hbench.taxonomy import Taxonomy
 
 
 def keep_classes(dataset: Dataset, count: int) -> Dataset:
-    """`count` of the training classes, with their documents and the tree above them.
+    """`count` of the training classes, with their documents and all their ancestors.
 
     They are drawn by a hash of their paths, so a smaller subset lies within a larger one.
     """
@@ -21,10 +22,14 @@ def keep_classes(dataset: Dataset, count: int) -> Dataset:
     if count == len(classes):
         return dataset
     chosen = classes[np.argsort(class_lots(tree, classes, b"subset"))[:count]]
-    nodes = np.setdiff1d(tree.paths[chosen], [Taxonomy.ROOT])
+    nodes = tree.with_ancestors(label_matrix(chosen[None], len(tree))).indices
     parents = tree.parents[nodes]
-    new_parents = np.where(parents == Taxonomy.ROOT, parents, np.searchsorted(nodes, parents))
-    pruned = Taxonomy(tuple(tree.names[node] for node in nodes), new_parents)
+    pruned = Taxonomy(
+        tuple(tree.names[node] for node in nodes),
+        np.where(parents == Taxonomy.ROOT, parents, np.searchsorted(nodes, parents)),
+        tuple(tree.titles[node] for node in nodes),
+        np.searchsorted(nodes, tree.extra_edges[np.isin(tree.extra_edges[:, 0], nodes)]),
+    )
 
     splits = {}
     for name, split in dataset.splits.items():
