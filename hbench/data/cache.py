@@ -55,7 +55,7 @@ def _build(source: Source, split: str, classes: int | None, folder: Path) -> Non
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         draft = Path(scratch) / "draft"
         draft.mkdir()
-        prepare(source.name, dataset, split, classes, draft)
+        prepare(source.name, dataset, split, classes, draft, source.files)
         (draft / _CHECKSUM_FILE).write_bytes(_checksum(draft))
         # Another process may be building the same problem; its copy is as good as this one.
         if folder.exists() and not _is_whole(folder):
