@@ -40,8 +40,6 @@ def test_a_task_folder_is_read_without_document_numbers_or_test_terms(tmp_path, 
         ("train.txt", "3 7:1\n9 7:1\n", "line 2: category '9' is not in"),
         ("train.txt", "3,4 7:1\n", "line 1: .* several labels"),
         ("train.txt", "3 7:1 8:\n", "line 1: expected id:count.* '8:'"),
-        ("../cat_hier.txt", "1 3\n5 3\n", "line 2: '3' has two parents"),
-        ("../cat_hier.txt", "1 2\n2 3\n3 1\n", "cycle"),
     ],
 )
 def test_a_bad_folder_gets_its_cause(tmp_path, name, content, message):

@@ -8,7 +8,7 @@ import numpy as np
 
 from hbench.contract import Dataset, Documents, Split
 from hbench.data.files import bad_line, read_lines
-from hbench.data.hierarchy import read_chains
+from hbench.data.hierarchy import read_cat_hier
 from hbench.errors import UsageError
 
 _TERMS = re.compile(r"(?:\d{1,8}+:\d{1,15}+(?:\.\d++)?+(?:\s++|$))*+", re.ASCII)
@@ -42,7 +42,8 @@ def lshtc_files(folder: Path) -> dict[str, Path]:
 def read_lshtc(files: dict[str, Path], encoding: str | None = None) -> Dataset:
     from scipy.sparse import csr_matrix  # Slow to import, and needless on a cache hit.
 
-    taxonomy = read_chains(files["hierarchy"])
+    hierarchy = read_cat_hier(files["hierarchy"], encoding)
+    taxonomy = hierarchy.taxonomy
     nodes = {name: node for node, name in enumerate(taxonomy.names)}
     parts = {
         role: _read_vectors(path, nodes, encoding)
@@ -54,14 +55,14 @@ def read_lshtc(files: dict[str, Path], encoding: str | None = None) -> Dataset:
     counted = zip(parts.items(), _counted(list(parts.values())), strict=True)
     splits = {role: Split(documents, part.labels) for (role, part), documents in counted}
     if (described := splits.pop("classDescr", None)) is None:
-        return Dataset(taxonomy, splits)
+        return Dataset(taxonomy, splits, note=hierarchy.note)
     assert isinstance(described.documents, Documents)
     lines = np.arange(len(described))
     by_node = csr_matrix(
         (np.ones(len(lines)), (described.labels, lines)), (len(taxonomy), len(lines))
     )
     descriptions = Documents(by_node @ described.documents.counts, described.documents.vocabulary)
-    return Dataset(taxonomy, splits, descriptions)
+    return Dataset(taxonomy, splits, descriptions, note=hierarchy.note)
 
 
 def parse_documents(path: Path, lines: list[str], first: int) -> Documents:
