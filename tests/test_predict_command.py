@@ -99,6 +99,12 @@ def test_empty_rows_keep_their_places_in_every_format(tmp_path):
         ]
 
 
+def test_a_txt_file_is_a_table_if_a_column_is_named(tmp_path):
+    (tmp_path / "in.txt").write_text(f"Code\tTitle\n{HAT}\t{TOY}\n")
+    hbench.predict(MODEL, hbench.Table(tmp_path / "in.txt", text="Title"), tmp_path / "out.csv")
+    assert f"Code,Title,path,confidence\n{HAT},{TOY},Toys," in (tmp_path / "out.csv").read_text()
+
+
 def test_json_values_keep_their_types(tmp_path):
     record = {"id": 1, "text": TOY, "x": None, "y": 2.0, "z": [1, {"a": False}], "big": 2**70}
     [row] = predicted(tmp_path, json.dumps(record), "in.jsonl")

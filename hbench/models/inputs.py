@@ -29,7 +29,8 @@ def open_input(
     The rows hold text or, if `typed`, the values as they were stored.
     """
     source = table.source
-    if isinstance(source, Path) and (source == STANDARD_INPUT or kind_of(source) == "txt"):
+    plain = isinstance(source, Path) and (source == STANDARD_INPUT or kind_of(source) == "txt")
+    if plain and not (table.text and manifest.has_texts):  # Naming a column says it is a table.
         lines = (line.removesuffix("\n") for line in read_lines(source, table.encoding))
         if manifest.has_texts:
             return ["text"], _batches(([line], line) for line in lines)
