@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
+from hbench.labels import Labels, are_sets, label_matrix, label_pairs
 from hbench.taxonomy import Taxonomy
 
 if TYPE_CHECKING:
@@ -19,11 +21,15 @@ Vectors: TypeAlias = "csr_matrix | np.ndarray"
 """A row for each document."""
 
 RANKED = 10
-"""How many places of a ranking are kept."""
+"""How many nodes a ranking holds, unless documents have many labels: see `Task.depth`."""
 
 
 def no_progress(done: int, total: int) -> None:
     """Progress that nobody watches."""
+
+
+def no_validation() -> Split | None:
+    return None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,12 +65,45 @@ class Task:
     """Everything that a classifier may learn from."""
 
     documents: Documents
-    labels: np.ndarray
+    labels: Labels
+    """A node id for each document. On sets, a `multilabel` classifier gets `label_matrix` here."""
     taxonomy: Taxonomy
     descriptions: Documents
     seed: int = 0
     threads: int = 1
     progress: Progress = no_progress
+    depth: int = RANKED
+    """How many nodes a ranking should hold."""
+    load_validation: Callable[[], Split | None] = no_validation
+
+    @cached_property
+    def label_matrix(self) -> csr_matrix:
+        """Shape (documents, nodes), with a one at each label."""
+        return label_matrix(self.labels, len(self.taxonomy))
+
+    @cached_property
+    def validation(self) -> Split | None:
+        """For early stopping and thresholds. It is never the scored split.
+
+        It is read on first use, which is how a run comes to depend on it.
+        """
+        return self.load_validation()
+
+    def once_for_each_label(self) -> Task:
+        """The task for a classifier that knows only one label on a document."""
+        if not are_sets(self.labels):
+            return self
+        train = Split(self.documents, self.labels).once_for_each_label()
+        assert isinstance(train.documents, Documents)
+        return replace(
+            self,
+            documents=train.documents,
+            labels=train.labels,
+            load_validation=self._validation_once_for_each_label,
+        )
+
+    def _validation_once_for_each_label(self) -> Split | None:
+        return self.validation and self.validation.once_for_each_label()
 
 
 class Ranking(NamedTuple):
@@ -74,15 +113,27 @@ class Ranking(NamedTuple):
     scores: np.ndarray
 
 
+class Selection(NamedTuple):
+    """An answer that makes its own cut: the first `sizes[i]` nodes of document i's ranking."""
+
+    ranking: Ranking
+    sizes: np.ndarray
+
+
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Texts, or `Documents` where there are only counts, with a node id for each."""
+    """Texts, or `Documents` where there are only counts, with the labels of each."""
 
     documents: Sequence[str] | Documents
-    labels: np.ndarray
+    labels: Labels
+    """A node id for each document or, for sets, a CSR matrix (documents, nodes) of ones."""
 
     def __len__(self) -> int:
-        return len(self.labels)
+        return int(self.labels.shape[0])
+
+    def once_for_each_label(self) -> Split:
+        rows, nodes = label_pairs(self.labels)
+        return Split(self[rows].documents, nodes.astype(np.int32))
 
     def __getitem__(self, rows: np.ndarray) -> Split:
         if isinstance(self.documents, Documents):
@@ -114,8 +165,12 @@ class Dataset:
         for name, split in self.splits.items():
             if len(split) != len(split.documents) or (not len(split) and len(self.splits) > 1):
                 raise ValueError(f"the {name} split needs documents, and one label for each")
-            if np.any((split.labels < 0) | (split.labels >= len(self.taxonomy))):
+            labels = split.labels
+            if not are_sets(labels) and np.any((labels < 0) | (labels >= len(self.taxonomy))):
                 raise ValueError(f"the {name} split has labels that are not in the taxonomy")
+        if any(are_sets(split.labels) for split in self.splits.values()):
+            sets = {name: self._as_sets(name, split) for name, split in self.splits.items()}
+            object.__setattr__(self, "splits", sets)
         if self.descriptions is not None and len(self.descriptions) != len(self.taxonomy):
             raise ValueError("descriptions need an entry for each node of the taxonomy")
         parts = [split.documents for split in self.splits.values()]
@@ -123,6 +178,14 @@ class Dataset:
         first, *others = (p.vocabulary if isinstance(p, Documents) else None for p in parts)
         if any(other != first for other in others):
             raise ValueError("all parts must hold texts, or Documents over one vocabulary")
+
+    def _as_sets(self, name: str, split: Split) -> Split:
+        """Where one split has sets all do, in the one form that the rest of hbench expects."""
+        given = label_matrix(split.labels, len(self.taxonomy))
+        matrix = (given.tocsr() != 0).astype(np.float32).sorted_indices()
+        if matrix.shape[1] != len(self.taxonomy):
+            raise ValueError(f"the {name} split's labels need a column for each node")
+        return replace(split, labels=matrix)
 
     @property
     def class_texts(self) -> Sequence[str]:

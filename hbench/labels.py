@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -13,6 +14,26 @@ if TYPE_CHECKING:
 
 Labels: TypeAlias = "np.ndarray | csr_matrix"
 """A node id for each document or, for sets, a `label_matrix`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """What is kept of a method's answers, to be scored."""
+
+    chosen: Labels
+    ranking: np.ndarray | None = None
+    """Shape (documents, places): node ids, best first, padded with -1."""
+
+    def __len__(self) -> int:
+        return int(self.chosen.shape[0])
+
+    def __getitem__(self, rows: np.ndarray) -> Predictions:
+        return Predictions(self.chosen[rows], None if self.ranking is None else self.ranking[rows])
+
+    @classmethod
+    def of_one_label(cls, nodes: np.ndarray) -> Predictions:
+        """From a node for each document, or a ranking whose first is the choice."""
+        return cls(nodes[:, 0], nodes) if nodes.ndim == 2 else cls(nodes)
 
 
 def are_sets(labels: Labels) -> bool:
@@ -34,10 +55,26 @@ def matrix_of_sets(sets: Iterable[Sequence[int]], nodes: int) -> csr_matrix:
     return _matrix(ids, np.fromiter(map(len, rows), np.int64), nodes)
 
 
+def label_pairs(labels: Labels) -> tuple[np.ndarray, np.ndarray]:
+    """The document and the node of each label, in the documents' order."""
+    if isinstance(labels, np.ndarray):
+        return np.arange(len(labels)), labels
+    return np.repeat(np.arange(labels.shape[0]), np.diff(labels.indptr)), labels.indices
+
+
 def class_sizes(labels: Labels, nodes: int) -> np.ndarray:
     """How many documents have each node as a label."""
-    ids = labels if isinstance(labels, np.ndarray) else labels.indices
-    return np.bincount(ids, minlength=nodes)
+    return np.bincount(label_pairs(labels)[1], minlength=nodes)
+
+
+def joined_labels(parts: Sequence[Labels]) -> Labels:
+    """Of several groups of documents, one after another."""
+    if not any(map(are_sets, parts)):
+        return np.concatenate(parts)
+    from scipy.sparse import vstack
+
+    nodes = next(part.shape[1] for part in parts if are_sets(part))
+    return vstack([label_matrix(part, nodes) for part in parts], format="csr")
 
 
 def _matrix(ids: np.ndarray, sizes: np.ndarray, nodes: int) -> csr_matrix:
