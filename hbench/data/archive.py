@@ -16,16 +16,18 @@ _TEXTS_PER_BLOCK = 2000  # So that no second copy of them all is ever in memory.
 
 
 def save_parts(path: Path, **parts: Any) -> None:
-    """Save arrays, `Documents` (over one vocabulary) and JSON values under their names."""
-    index: dict[str, Any] = {"plain": {}, "documents": {}, "arrays": []}
+    """Save arrays, CSR matrices, `Documents` (over one vocabulary) and JSON values by name."""
+    index: dict[str, Any] = {"plain": {}, "documents": {}, "arrays": [], "matrices": {}}
     with ZipFile(path, "w") as archive:
         for name, part in parts.items():
             if isinstance(part, Documents):
                 index["vocabulary"] = part.vocabulary
                 index["documents"][name] = part.texts is not None
-                for field in _CSR_FIELDS:
-                    write_array(archive, f"{name}.{field}", getattr(part.counts, field))
+                _write_matrix(archive, name, part.counts)
                 _write_texts(archive, name, part.texts or ())
+            elif hasattr(part, "indptr"):
+                index["matrices"][name] = part.shape[1]
+                _write_matrix(archive, name, part)
             elif isinstance(part, np.ndarray):
                 index["arrays"].append(name)
                 write_array(archive, name, part)
@@ -38,14 +40,24 @@ def load_parts(path: Path) -> dict[str, Any]:
     with ZipFile(path) as archive:
         index = json.loads(archive.read("index.json"))
         parts = index["plain"] | {name: read_array(archive, name) for name in index["arrays"]}
+        parts |= {name: _read_matrix(archive, name, n) for name, n in index["matrices"].items()}
         for name, has_texts in index["documents"].items():
-            from scipy.sparse import csr_matrix  # Slow to import, and only workers need it.
-
-            data, indices, ends = (read_array(archive, f"{name}.{field}") for field in _CSR_FIELDS)
-            counts = csr_matrix((data, indices, ends), (len(ends) - 1, len(index["vocabulary"])))
+            counts = _read_matrix(archive, name, len(index["vocabulary"]))
             texts = _read_texts(archive, name) if has_texts else None
             parts[name] = Documents(counts, index["vocabulary"], texts)
     return dict(parts)
+
+
+def _write_matrix(archive: ZipFile, name: str, matrix: Any) -> None:
+    for field in _CSR_FIELDS:
+        write_array(archive, f"{name}.{field}", getattr(matrix, field))
+
+
+def _read_matrix(archive: ZipFile, name: str, width: int) -> Any:
+    from scipy.sparse import csr_matrix  # Slow to import, and most commands need none.
+
+    data, indices, ends = (read_array(archive, f"{name}.{field}") for field in _CSR_FIELDS)
+    return csr_matrix((data, indices, ends), (len(ends) - 1, width))
 
 
 def _write_texts(archive: ZipFile, name: str, texts: Sequence[str]) -> None:
