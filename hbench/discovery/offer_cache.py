@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+from hbench.compiled_cache import numba_folder
 from hbench.discovery.offers import Offer
 from hbench.discovery.plugins import Plugin
 from hbench.errors import UsageError
@@ -49,8 +50,8 @@ def _state() -> str:
     specs = filter(None, map(find_spec, ("hbench", "hbench_plugins")))
     packages = [Path(folder) for spec in specs for folder in spec.submodule_search_locations or ()]
     sources = sorted(file for package in packages for file in package.rglob("*.py"))
-    numba_cache = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder() / "numba")
-    compiled = sorted([*packages[0].glob("kernels/*/*.nbi"), *numba_cache.glob("kernels_*/*.nbi")])
+    folder = numba_folder()
+    compiled = sorted([*folder.glob("*.nbi"), *folder.glob("kernels_*/*.nbi")]) if folder else []
     stamps = [
         (file, (stat := file.stat()).st_mtime_ns, stat.st_size) for file in sources + compiled
     ]

@@ -14,7 +14,7 @@ from typing import IO, Any
 
 import psutil
 
-from hbench.folders import cache_folder
+from hbench.compiled_cache import numba_environment
 from hbench.workers.limits import Limits
 from hbench.workers.process_tree import MARK_VARIABLE
 from hbench.workers.protocol import Job
@@ -119,6 +119,5 @@ def _environment(folder: Path, threads: int) -> dict[str, str]:
     for secret in ("HBENCH_DB", "PGPASSWORD"):  # A plugin's log is stored, and may be shared.
         environment.pop(secret, None)
     environment["PYTHONIOENCODING"] = "utf-8:backslashreplace"
-    if not os.access(Path(__file__).parent, os.W_OK):
-        environment.setdefault("NUMBA_CACHE_DIR", str(cache_folder() / "numba"))
+    environment |= numba_environment()
     return environment
