@@ -7,6 +7,7 @@ from typing import Any
 
 from hbench.authoring.scaffold import write_plugin
 from hbench.discovery.catalog import Catalog
+from hbench.discovery.credentials import without_secrets
 from hbench.discovery.parameters import divided
 from hbench.discovery.settings import one_setting
 from hbench.errors import UsageError, suggestion
@@ -72,6 +73,10 @@ def check(method: str | os.PathLike[str], params: Mapping[str, Any] | None = Non
         if len(faults) < len(CHECKS):
             faults.append(result.error)
     return [
-        Verdict(each.__name__.replace("_", " "), fault, each.__doc__ or "")
+        Verdict(
+            each.__name__.replace("_", " "),
+            fault and without_secrets(fault, params),
+            each.__doc__ or "",
+        )
         for each, fault in zip(CHECKS, faults, strict=True)
     ]

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from hbench.contract import Ranking
+from hbench.discovery.credentials import without_secrets
 from hbench.errors import RunFailed
-from hbench.runs.provenance import without_secrets
 from hbench.runs.runner import Results, Runner
 from hbench.runs.trials import Trial
 from hbench.views.progress import Reporter

@@ -7,6 +7,7 @@ from contextlib import suppress
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
+from hbench.discovery.credentials import without_secrets
 from hbench.discovery.parts import nested
 from hbench.errors import UsageError, suggestion
 from hbench.text.options import TextOptions
@@ -89,7 +90,10 @@ def checked(method: str, signature: Signature, params: Mapping[str, Any]) -> dic
                 f"{method} has no parameter {name!r}.{suggestion(name, signature)} {listed}"
             )
         parameter = signature.get(name, {})
-        value = _fitted(f"{name} of {method}", params[name], parameter)
+        try:
+            value = _fitted(f"{name} of {method}", params[name], parameter)
+        except UsageError as error:
+            raise UsageError(without_secrets(str(error), params)) from None
         if "default" not in parameter or value != parameter["default"]:
             result[name] = value
     return result

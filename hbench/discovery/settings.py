@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from hbench.discovery.credentials import without_secrets
 from hbench.discovery.introspection import PartName, PartsJob
 from hbench.discovery.named_files import named_file_hashes
 from hbench.discovery.offers import Offer
@@ -64,7 +65,7 @@ class Settings:
         for part in _named_parts(method, point):
             offer = self._parts[part]
             if fault := method.clashes.get(part.name) or offer.fault:
-                raise UsageError(f"{part.parameter}={part.name}: {fault}")
+                raise UsageError(without_secrets(f"{part.parameter}={part.name}: {fault}", point))
             signature |= {f"{part.parameter}.{key}": each for key, each in offer.signature.items()}
             needs.update(offer.needs)
             hashes.append(offer.source_hash)
