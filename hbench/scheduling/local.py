@@ -12,7 +12,7 @@ from hbench.runs.runner import Runner, Stopped
 from hbench.runs.trials import Trial
 from hbench.scheduling import Watching
 from hbench.workers.limits import DEFAULT_MEMORY_SHARE, Limits
-from hbench.workers.machine import core_ids
+from hbench.workers.machine import core_ids, usable_cores
 from hbench.workers.memory import available_mb
 
 
@@ -20,18 +20,20 @@ class LocalPool:
     def __init__(
         self, limits: Limits, jobs: int, threads: int | None, warn: Callable[[str], None]
     ) -> None:
-        cores = core_ids()
-        threads = threads or max(1, len(cores) // jobs)
-        if jobs > (most := max(1, len(cores) // threads)):
+        cores, usable = core_ids(), usable_cores()
+        threads = threads or max(1, usable // jobs)
+        if jobs > (most := max(1, usable // threads)):
             warn(
-                f"Running {most} at a time, not {jobs}: runs that shared the {len(cores)} cores "
+                f"Running {most} at a time, not {jobs}: runs that shared the {usable} cores "
                 "would distort each other's costs."
             )
             jobs = most
         self._slots = [replace(limits, threads=threads)]
         if jobs > 1:
             memory = limits.memory_mb or DEFAULT_MEMORY_SHARE * available_mb() / jobs
-            shares = (tuple(cores[job * threads :][:threads]) for job in range(jobs))
+            # Under a quota, other containers use these cores too, so each job gets a wide choice.
+            width = threads if usable == len(cores) else len(cores) // jobs
+            shares = (tuple(cores[job * width :][:width]) for job in range(jobs))
             self._slots = [replace(self._slots[0], memory_mb=memory, cores=c) for c in shares]
 
     def installed(self, libraries: Collection[str]) -> dict[str, str]:

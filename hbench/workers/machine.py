@@ -7,9 +7,12 @@ import subprocess
 import sys
 from contextlib import suppress
 from functools import cache
+from math import ceil
 from pathlib import Path
 
 import psutil
+
+from hbench.workers.cgroups import cpu_quota
 
 
 def core_ids() -> list[int]:
@@ -19,7 +22,8 @@ def core_ids() -> list[int]:
 
 
 def usable_cores() -> int:
-    return len(core_ids())
+    """How many can be kept busy, within a container's quota."""
+    return ceil(min(len(core_ids()), cpu_quota()))
 
 
 @cache

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import psutil
 
+from hbench.workers.cgroups import free_bytes
+
 MB = 2**20
 
 
@@ -28,16 +30,7 @@ def total_mb(processes: list[psutil.Process]) -> float:
 
 def available_mb() -> float:
     """What a new process can take, in a container too."""
-    available = psutil.virtual_memory().available
-    with suppress(OSError):
-        own = Path("/proc/self/cgroup").read_text().rpartition("0::/")[2].strip()
-        for group in (Path(own), *Path(own).parents):
-            with suppress(OSError, ValueError):
-                folder = "/sys/fs/cgroup" / group
-                limit = int((folder / "memory.max").read_text())
-                used = int((folder / "memory.stat").read_text().partition("anon ")[2].split()[0])
-                available = min(available, limit - used)
-    return available / MB
+    return min(psutil.virtual_memory().available, free_bytes()) / MB
 
 
 class HighWater:
