@@ -5,9 +5,11 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
+import psutil
 import pytest
 
 from support import absent, free_port, require
@@ -70,13 +72,23 @@ class Cluster:
 
     def __exit__(self, *_):
         for process in (*self.workers, self.scheduler):
+            with suppress(psutil.Error):
+                living = process.poll() is None
+                for child in psutil.Process(process.pid).children() if living else ():
+                    child.kill()
             process.kill()
             process.wait()
 
-    def add_workers(self, count):
+    def add_workers(self, count, threads=1, nanny=False):
         from distributed import Client
 
-        options = "--nthreads", 1, "--no-nanny", "--local-directory", "."
+        options = (
+            "--nthreads",
+            threads,
+            "--nanny" if nanny else "--no-nanny",
+            "--local-directory",
+            ".",
+        )
         for _ in range(count):
             name = f"worker{len(self.workers)}"
             self.workers.append(self._start("worker", self.address, *options, name=name))

@@ -9,7 +9,7 @@ from contextlib import closing
 import psutil
 import pytest
 
-from servers import Cluster
+from servers import Cluster, mounted
 from support import SHOP, corpus, free_port, plugin_source, until, write_table
 
 SETTING = "def __init__(self, n: int = 0): self.n = n"
@@ -47,6 +47,29 @@ def test_jobs_run_at_once_on_cores_of_their_own_and_come_back_in_order(project):
 
     crowded = project.run("submit", "majority", "-d", "shop", "--jobs", 999)
     assert "at a time, not 999" in crowded.err
+
+
+@pytest.mark.skipif(psutil.cpu_count() < 2, reason="it needs two cores")
+@pytest.mark.parametrize(
+    ("groups", "files"),
+    [
+        ("0::/pod/app", {"pod/cpu.max": "50000 100000", "pod/app/cpu.max": "max 100000"}),
+        (
+            "3:cpu,cpuacct:/docker/abc",
+            {"cpu/cpu.cfs_quota_us": "100000", "cpu/cpu.cfs_period_us": "100000"},
+        ),
+    ],
+    ids=["cgroup v2", "cgroup v1"],
+)
+def test_a_containers_cpu_quota_sets_the_threads_and_jobs(project, groups, files):
+    for name, content in ({"own": groups} | files).items():
+        (file := project.folder / "groups" / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"{content}\n")
+    project.prefix = mounted(
+        "--bind groups /sys/fs/cgroup; mount --bind groups/own /proc/$$/cgroup"
+    )
+    assert project.submit("majority")[0]["threads"] == 1
+    assert "Running 1 at a time" in project.run("submit", "majority", "-d", "shop", "-j", 2).err
 
 
 def test_resume_finishes_an_interrupted_grid(project):
@@ -129,6 +152,26 @@ def test_a_worker_is_sent_a_file_plugin_and_says_what_it_lacks(project, cluster)
     for command in (["scale", "majority"], ["tune", files[0], "--grid", "min_df=1,2"]):
         project.run(*command, "-d", "shop", "--scheduler", cluster.address)
     assert {row["threads"] for row in project.rows("--history")} == {1}
+
+
+@pytest.mark.slow
+def test_runs_that_each_fill_a_worker_go_to_both_workers(project):
+    file = project.plugin("mine", body=SETTING, fit=gated(project.folder))
+    gates = [project.folder / f"gate-{n}" for n in range(2)]
+    for gate in gates:
+        gate.touch()
+    with Cluster(project.folder / "cluster") as cluster:
+        cluster.add_workers(2, threads=8, nanny=True)
+        options = "--grid", "n=0,1,2", "--threads", 8, "--scheduler", cluster.address
+        process = project.start("submit", file, "-d", "shop", *options)
+        [first], [second] = (until(lambda n=n: started(project, n)) for n in range(2))
+        assert psutil.Process(first).ppid() != psutil.Process(second).ppid()
+        assert not started(project, 2)
+        gates[1].unlink()
+        until(lambda: started(project, 2))  # On the worker that came free.
+        gates[0].unlink()
+        errors = process.communicate(timeout=120)[1]
+    assert process.returncode == 0, errors
 
 
 @pytest.mark.slow

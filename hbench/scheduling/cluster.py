@@ -3,10 +3,12 @@
 import logging
 import time
 import warnings
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Generator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any, Self
 from uuid import uuid4
 
@@ -20,8 +22,9 @@ from hbench.scheduling import Watching, remote
 from hbench.workers.limits import Limits
 
 _CONNECT_SECONDS = 10
-_POLL_SECONDS = 0.2
+_POLL_SECONDS = 0.05
 _NOISY_LOGS = ("distributed.client", "distributed.utils", "tornado.application")
+_Files = tuple[Path, ...]
 
 
 class ClusterPool:
@@ -35,7 +38,8 @@ class ClusterPool:
         for name in _NOISY_LOGS:  # They print tracebacks for what is reported here in a line.
             logging.getLogger(name).setLevel(logging.CRITICAL)
         self._limits, self._warn = limits, warn
-        self._workers: set[str] | None = None
+        self._workers: dict[str, int] | None = None
+        """The threads of each, by its address."""
         try:
             self._client: Any = distributed.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False, name="hbench"
@@ -73,41 +77,59 @@ class ClusterPool:
     def outcomes(
         self, trials: Sequence[Trial], deadline: float, watching: Watching
     ) -> Generator[tuple[Trial, Outcome], None, None]:
-        pending = self._submitted(trials)
+        batch, file_sets = uuid4().hex, self._file_sets(trials)
+        waiting = deque(trials)
+        pending: dict[Any, tuple[Trial, str]] = {}
         try:
-            while pending and time.monotonic() < deadline:
-                time.sleep(_POLL_SECONDS)
-                done = [future for future in pending if future.done()]
-                for future in sorted(done, key=lambda each: each.cancelled()):
-                    yield pending[future], self._result(future, pending[future])
-                    del pending[future]
+            while (waiting or pending) and time.monotonic() < deadline:
                 self._count_workers()
+                done = [future for future in pending if future.done()]
+                busy = Counter(at for future, (_, at) in pending.items() if future not in done)
+                for address in self._free_slots(busy)[: len(waiting)]:
+                    trial = waiting.popleft()
+                    pending[self._submit(trial, address, batch, file_sets)] = trial, address
+                for future in sorted(done, key=lambda each: each.cancelled()):
+                    trial, _ = pending[future]
+                    yield trial, self._result(future, trial)
+                    del pending[future]
+                time.sleep(0 if done else _POLL_SECONDS)
         except (OSError, CancelledError):
             raise Unfinished("The connection to the scheduler was lost.") from None
         finally:
             for future in pending:
                 future.release()
 
-    def _submitted(self, trials: Sequence[Trial]) -> dict[Any, Trial]:
-        """A file set is a task, not scattered data, so the scheduler can replace a lost copy."""
-        file_sets, pending, batch = {}, {}, uuid4().hex
+    def _free_slots(self, busy: Counter[str]) -> list[str]:
+        """A worker's address for each run that it has room for, the emptiest first.
 
-        def file_set(files: Sequence[Any]) -> Any:
-            if (key := tuple(files)) not in file_sets:
-                contents = {file.name: file.read_bytes() for file in files}
-                with warnings.catch_warnings(action="ignore"):  # Of a large graph, which it is.
-                    file_sets[key] = self._client.submit(remote.FileSet.of, contents, pure=False)
-            return file_sets[key]
+        Dask counts a run as one thread, and would fill the worker that has the data.
+        """
+        slots = [
+            (taken, address)
+            for address, threads in (self._workers or {}).items()
+            for taken in range(busy[address], remote.slot_count(threads, self._limits))
+        ]
+        return [address for _, address in sorted(slots)]
 
-        for order, trial in enumerate(trials):
-            data = file_set([trial.problem.folder / name for name in INPUT_FILES])
-            source = file_set([file]) if (file := trial.setting.method.plugin.file) else None
-            request = remote.Request(trial.setting, trial.planned(), self._limits, batch)
-            future = self._client.submit(
-                remote.run, request, data, source, key=f"run-{batch}-{order}", priority=-order
-            )
-            pending[future] = trial
-        return pending
+    def _file_sets(self, trials: Sequence[Trial]) -> dict[_Files, Any]:
+        """Each is a task, not scattered data, so the scheduler can replace a lost copy."""
+        futures = {}
+        for files in dict.fromkeys(files for trial in trials for files in _files(trial) if files):
+            contents = {file.name: file.read_bytes() for file in files}
+            with warnings.catch_warnings(action="ignore"):  # Of a large graph, which it is.
+                futures[files] = self._client.submit(remote.FileSet.of, contents, pure=False)
+        return futures
+
+    def _submit(self, trial: Trial, address: str, batch: str, file_sets: dict[_Files, Any]) -> Any:
+        request = remote.Request(trial.setting, trial.planned(), self._limits, batch)
+        return self._client.submit(
+            remote.run,
+            request,
+            *map(file_sets.get, _files(trial)),
+            pure=False,
+            workers=[address],
+            allow_other_workers=True,  # If that one is lost.
+        )
 
     def _result(self, future: Any, trial: Trial) -> Outcome:
         from distributed import KilledWorker
@@ -120,9 +142,15 @@ class ClusterPool:
     def _count_workers(self) -> None:
         if self._client.status != "running":
             raise ConnectionError
-        now = set(self._client.nthreads())
-        if self._workers and (lost := len(self._workers - now)):
+        now = self._client.nthreads()
+        if self._workers and (lost := len(self._workers.keys() - now)):
             self._warn(f"Lost {lost} of the workers. Whatever they were running will be run again.")
         if not now and now != self._workers:
             self._warn("The cluster has no workers. Waiting for one.")
         self._workers = now
+
+
+def _files(trial: Trial) -> tuple[_Files, _Files]:
+    """Its data, and its plugin if that is a file."""
+    source = trial.setting.method.plugin.file
+    return tuple(trial.problem.folder / name for name in INPUT_FILES), (source,) if source else ()

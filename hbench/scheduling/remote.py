@@ -65,7 +65,7 @@ def run(request: Request, data: FileSet, source: FileSet | None) -> Outcome:
             name = str(source.unpacked(scratch) / min(source.contents)) if source else None
             method = _own_method(request.batch, asked.method.name, name)
             folder = data.unpacked(scratch)
-            slots = _slots(max(1, worker.state.nthreads // limits.threads))
+            slots = _slots(slot_count(worker.state.nthreads, limits))
         with slots:
             own = one_setting(method, asked.params)
             if not own.has_code_of(asked):
@@ -80,6 +80,11 @@ def run(request: Request, data: FileSet, source: FileSet | None) -> Outcome:
     except (UsageError, OSError) as error:
         cause = anonymous(f"a worker cannot run this: {error}", asked.params)
         return failure(request.planned, cause)
+
+
+def slot_count(threads: int, limits: Limits) -> int:
+    """How many runs a Dask worker of that many threads makes at once."""
+    return max(1, threads // limits.threads)
 
 
 def failure(planned: Run, cause: str) -> Outcome:
@@ -100,5 +105,5 @@ def _own_method(batch: str, method: str, file: str | None) -> Offer:
 
 @lru_cache
 def _slots(count: int) -> threading.Semaphore:
-    """Dask starts a run on each of a worker's threads, and a run may need several cores."""
+    """A client sends no more than fit, but a lost worker's runs or another client's may come."""
     return threading.Semaphore(count)

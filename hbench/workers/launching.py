@@ -118,6 +118,8 @@ def _environment(folder: Path, threads: int) -> dict[str, str]:
     environment |= {MARK_VARIABLE: str(folder), "TMPDIR": str(folder), "PYTHONHASHSEED": "0"}
     for secret in ("HBENCH_DB", "PGPASSWORD"):  # A plugin's log is stored, and may be shared.
         environment.pop(secret, None)
+    # Dask's nanny sets it, and it slows the allocator, so costs would depend on who started a run.
+    environment.pop("MALLOC_TRIM_THRESHOLD_", None)
     environment["PYTHONIOENCODING"] = "utf-8:backslashreplace"
     environment |= numba_environment()
     return environment
