@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import subprocess
 import sys
 from contextlib import suppress
 
@@ -10,9 +11,18 @@ import numpy as np
 import pytest
 
 import hbench
-from support import SHOP, corpus
+from hbench.workers.contention import Usage
+from support import SHOP, corpus, require
 
 HOLD = "import time; held = b'x' * 500 * 2**20; time.sleep({})"
+ENCODER = """
+import time, hbench
+class Encoder:
+    def fit(self, task): pass
+    def warm_up(self): time.sleep(1)
+    def transform(self, documents): return documents.counts
+hbench_vectorizers = hbench.hookimpl(lambda: {"encoder": Encoder})
+"""
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="spikes are measured to 10% on Linux")
@@ -59,6 +69,83 @@ def test_the_clock_covers_the_constructor_and_not_imports_saving_or_loading(proj
     assert predict["seconds"] < 1
     assert fit["import_seconds"] >= 2
     assert (run["model_bytes"], run["models"]) == (1234, 7)
+    assert fit["own_off_clock_seconds"] >= 2.9
+    assert predict["own_off_clock_seconds"] >= 1.9
+    [row] = project.rows()
+    assert "off_clock" in row["cost_caveats"]
+    assert not row["frontier"]
+
+
+def test_libraries_and_an_encoders_weights_are_not_the_plugins_own_time(project):
+    (project.folder / "site-packages").mkdir()
+    (project.folder / "site-packages/library.py").write_text("import time; time.sleep(1)")
+    (project.folder / "encoder.py").write_text(ENCODER)
+    fit = "hbench.Vectorizer('encoder.py').fit(task).transform(task.documents)"
+    [run] = project.submit(project.plugin("thin", top="import library", fit=fit), "--threads", 1)
+    cost = run["fit"]
+    assert min(cost["import_seconds"], cost["io_seconds"]) >= 1 > 2 * cost["own_off_clock_seconds"]
+    [bundled] = hbench.submit("lcpn", dataset="shop", threads=1)
+    assert bundled.fit.own_off_clock_seconds == bundled.predict.own_off_clock_seconds == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="spikes are measured on Linux")
+def test_the_peak_of_loading_a_model_counts(project):
+    body = """
+    def save(self, folder): pass
+    @classmethod
+    def load(cls, folder): b"x" * 300 * 2**20; return cls()
+    """
+    [run] = hbench.submit(project.plugin("rebuilds", body=body), dataset="shop")
+    assert run.predict.peak_mb > 300 > run.predict.before_mb
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux reports waiting")
+def test_waiting_for_a_core_that_others_hold_is_recorded_and_sleeping_is_not(project):
+    core = min(os.sched_getaffinity(0))
+    fit = f"""
+    os.sched_setaffinity(0, [{core}])
+    def work():
+        while time.thread_time() < 0.4: pass
+    thread = threading.Thread(target=work); thread.start(); thread.join()
+    """
+    predict = "time.sleep(0.5); return [0] * len(documents)"
+    file = project.plugin("waits", top="import threading", fit=fit, predict=predict)
+    rival = f"import os; os.sched_setaffinity(0, [{core}])\nwhile True: pass"
+    # The scheduler may share a core out by session, and a worker has one of its own.
+    with subprocess.Popen([sys.executable, "-c", rival], start_new_session=True) as process:
+        try:
+            [run] = hbench.submit(file, dataset="shop", threads=1)
+        finally:
+            process.kill()
+    assert run.fit.seconds / 4 < run.fit.waited_seconds < run.fit.seconds
+    assert run.predict.waited_seconds < run.predict.seconds / 5
+
+
+@pytest.mark.parametrize(
+    ("usage", "lost"),
+    [
+        (Usage(wall=10, cores=2, busy=20, own=10, ran=10, queued=0), 0),
+        (Usage(wall=10, cores=2, busy=20, own=20, ran=20, queued=60), 0),
+        (Usage(wall=10, cores=2, busy=20, own=2, ran=2, queued=8), 8),
+        (Usage(wall=10, cores=2, busy=20, own=10, ran=10, queued=70), 5),
+        (Usage(wall=10, cores=2, busy=20, own=10, ran=1, queued=1), 5),
+    ],
+    ids=["a core each", "own threads", "one thread", "own threads and others", "brief threads"],
+)
+def test_only_what_other_programs_took_counts_as_waiting(usage, lost):
+    assert usage.lost_seconds() == pytest.approx(lost)
+
+
+@pytest.mark.slow
+def test_pytorch_is_seeded_whenever_it_is_imported(project):
+    require("torch", "neural")
+    draw = "import torch; print(torch.rand(1).item())"
+    late = project.plugin("late", fit=draw)
+    early = project.plugin("early", top="import torch", fit=draw)
+    runs = hbench.submit(late, early, dataset="shop", repeats=2, threads=1)
+    first, second, *again = (run.log for run in runs)
+    assert [first, second] == again
+    assert first != second
 
 
 def test_compiling_is_recorded_apart_and_childrens_cpu_is_charged(project):

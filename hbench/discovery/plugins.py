@@ -14,6 +14,7 @@ import pluggy
 
 from hbench import hooks
 from hbench.errors import UsageError
+from hbench.workers.meter import off_the_clock
 
 # Saved models name the classes of some files by this.
 _SHARED_NAME = "_hbench_plugin"
@@ -41,6 +42,10 @@ class Plugin:
     @property
     def file(self) -> Path | None:
         return Path(self.target) if self.package is None else None
+
+    @property
+    def top_module(self) -> str:
+        return self.file.stem if self.file else re.split("[.:]", self.target)[0]
 
     def module(self) -> ModuleType:
         if self.package is None:
@@ -97,7 +102,8 @@ def _import_file(path: Path) -> ModuleType:
     sys.dont_write_bytecode = True
     module = sys.modules[name] = sys.modules[_SHARED_NAME] = module_from_spec(spec)
     try:
-        exec(compile(key[1], path, "exec", dont_inherit=True), vars(module))
+        with off_the_clock("own import"):
+            exec(compile(key[1], path, "exec", dont_inherit=True), vars(module))
     except BaseException:
         del sys.modules[name]
         raise

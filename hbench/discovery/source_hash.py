@@ -64,6 +64,12 @@ def is_library(module: ModuleType) -> bool:
     return module.__name__ in sys.stdlib_module_names or _is_installed(module.__spec__)
 
 
+@cache
+def is_own_code(package: str, own_package: str) -> bool:
+    """Whether a top-level module is a plugin's, or a loose file, and no part of hbench."""
+    return package not in ("hbench", "hbench_plugins") and bool(_own_spec(package, own_package))
+
+
 @cache  # Many methods share the kernels.
 def _imports(source: bytes, package: str | None) -> _Imports:
     names: list[str] = []

@@ -1,36 +1,38 @@
 """Fit and predict, as a worker carries them out."""
 
 import gc
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from hbench.contract import Ranking
 from hbench.data.problem import load_questions, load_task
-from hbench.discovery.source_hash import source_hash
+from hbench.discovery.source_hash import is_own_code, source_hash
 from hbench.models.answers import as_ranking, checked_answer
 from hbench.models.fitted import Fitted
 from hbench.runs.jobs import FitJob, FitReport, PredictJob, PredictReport
-from hbench.workers.meter import Meter
+from hbench.workers.meter import Account, Meter
 from hbench.workers.protocol import Channel
 from hbench.workers.seeding import seed_everything
 
 
 def fit(job: FitJob, channel: Channel) -> FitReport:
-    meter = Meter(channel)
-    constructor = _prepare(job, meter, channel)
+    meter, constructor = _prepare(job, channel)
     code = source_hash(job.plugin.module()) if job.plugin.file else None
     task = load_task(job.task_file, seed=job.seed, threads=job.threads, progress=meter.progress)
     with meter.measuring():
         fitted = Fitted.fit(constructor(**job.params), job.text_options, task)
-    size = fitted.save(job.plugin, constructor, job.model_folder)
+    with meter.charging(_model_io(job)):
+        size = fitted.save(job.plugin, constructor, job.model_folder)
     models = int(getattr(fitted.classifier, "n_models", 1))
     return FitReport(meter.measurement(), len(task.taxonomy), size, models, code)
 
 
 def predict(job: PredictJob, channel: Channel) -> PredictReport:
-    meter = Meter(channel)
-    fitted = Fitted.load(job.plugin, _prepare(job, meter, channel), job.model_folder)
+    meter, constructor = _prepare(job, channel)
+    with meter.watching_memory(), meter.charging(_model_io(job)):
+        fitted = Fitted.load(job.plugin, constructor, job.model_folder)
     documents = load_questions(job.questions_file)
     count = len(documents)
     with meter.measuring():
@@ -40,12 +42,17 @@ def predict(job: PredictJob, channel: Channel) -> PredictReport:
     return PredictReport(meter.measurement(), ranked=isinstance(answer, Ranking))
 
 
-def _prepare(job: FitJob | PredictJob, meter: Meter, channel: Channel) -> Any:
+def _prepare(job: FitJob | PredictJob, channel: Channel) -> tuple[Meter, Any]:
+    meter = Meter(channel, partial(is_own_code, own_package=job.plugin.top_module))
     meter.add("import", channel.preloaded.get(job.plugin.target, 0))
-    with meter.charging("import"):
+    with meter.charging("import" if job.plugin.bundled else "own import"):
         constructor = job.plugin.registry("classifiers")[job.method]
     seed_everything(job.seed)
     # Otherwise a collection that walks every imported object may land in the measured time.
     gc.freeze()
     channel.send("imported")
-    return constructor
+    return meter, constructor
+
+
+def _model_io(job: FitJob | PredictJob) -> Account:
+    return "io" if job.plugin.bundled else "own io"

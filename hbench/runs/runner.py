@@ -17,7 +17,7 @@ from hbench.discovery.libraries import library_versions
 from hbench.discovery.parameters import divided
 from hbench.discovery.settings import Setting
 from hbench.metrics import RANKING_DEPTH
-from hbench.records import Outcome, Run, Watcher
+from hbench.records import Cost, Outcome, Run, Watcher
 from hbench.runs.jobs import PHASES_MODULE, FitJob, FitReport, PredictJob, PredictReport
 from hbench.runs.provenance import anonymous
 from hbench.workers.launching import idle_workers, workspace
@@ -123,10 +123,7 @@ class Runner:
         last_phase, last = list(results.items())[-1]
         error = last.error and anonymous(f"{last_phase}: {last.error}", params)
         measured = {phase: each.value.measurement for phase, each in results.items() if each.value}
-        costs = {
-            phase: replace(each.cost, peak_mb=results[phase].peak_mb)
-            for phase, each in measured.items()
-        }
+        costs = {phase: _cost(measured[phase].cost, results[phase]) for phase in measured}
         accelerators = sorted({each.accelerator for each in measured.values() if each.accelerator})
         fitted: FitReport | None = results["fit"].value
         setting = self.setting
@@ -147,3 +144,9 @@ class Runner:
             libraries=library_versions(name for each in measured.values() for name in each.modules),
             log=anonymous("".join(result.log for result in results.values()), params),
         )
+
+
+def _cost(own: Cost, result: Result[Any]) -> Cost:
+    """What a worker measured itself, with what only its supervisor could see."""
+    lasted = min(own.seconds, result.seconds)  # Less than it is charged, after a cache hit.
+    return replace(own, peak_mb=result.peak_mb, waited_seconds=result.waiting_share * lasted)

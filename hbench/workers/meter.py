@@ -8,13 +8,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import psutil
 
 from hbench.records import Cost
+from hbench.workers.contention import queued_seconds
 from hbench.workers.memory import HighWater, resident_mb
 from hbench.workers.protocol import Channel
+
+Account = Literal["work", "import", "compile", "io", "own import", "own io"]
+"""What time is charged to. "Own" is the plugin's code, as against a library's or hbench's."""
 
 _PROGRESS_INTERVAL = 0.05
 _running: list["Meter"] = []
@@ -46,7 +50,7 @@ def running() -> "Meter | None":
     return _running[-1] if _running else None
 
 
-def off_the_clock(account: str) -> AbstractContextManager[None]:
+def off_the_clock(account: Account) -> AbstractContextManager[None]:
     return meter.charging(account) if (meter := running()) else nullcontext()
 
 
@@ -56,12 +60,15 @@ class Meter:
     Imports and numba's compiler get accounts of their own even in the middle of `fit`.
     """
 
-    def __init__(self, channel: Channel) -> None:
+    def __init__(self, channel: Channel, is_own: Callable[[str], bool]) -> None:
+        """`is_own` says whether a top-level module is the plugin's code."""
+        self._is_own = is_own
         self._channel, self._last_progress = channel, 0.0
         self._seconds: defaultdict[str, float] = defaultdict(float)
         self._cpu_seconds: defaultdict[str, float] = defaultdict(float)
-        self._accounts = ["io"]
-        self._since = time.perf_counter(), time.process_time()
+        self._own_queued_seconds = 0.0
+        self._accounts: list[Account] = ["io"]
+        self._since = _clocks()
         self._peak_mb = self._before_mb = self._kept_mb = 0.0
         self._charged: list[Expense] = []
         self._listens_to_numba = False
@@ -69,7 +76,7 @@ class Meter:
         builtins.__import__ = self._timed_import
 
     @contextmanager
-    def charging(self, account: str) -> Iterator[None]:
+    def charging(self, account: Account) -> Iterator[None]:
         self._enter(account)
         try:
             yield
@@ -81,16 +88,22 @@ class Meter:
         """The part of the phase that counts."""
         self._listen_to_numba()
         children_before = _children_cpu_seconds()
+        with self.watching_memory():
+            self._before_mb = self._high_water.before_mb
+            _running.append(self)
+            with self.charging("work"):
+                yield
+            _running.pop()
+        self._cpu_seconds["work"] += _children_cpu_seconds() - children_before
+
+    @contextmanager
+    def watching_memory(self) -> Iterator[None]:
+        """The peak in this span counts, whether or not its time does."""
         self._high_water = HighWater()
-        self._before_mb = self._high_water.before_mb
         self._channel.send("measuring")
-        _running.append(self)
-        with self.charging("work"):
-            yield
-        _running.pop()
+        yield
         self._peak_mb = max(self._peak_mb, self._high_water.peak_mb())
         self._channel.send("measured", self._peak_mb)
-        self._cpu_seconds["work"] += _children_cpu_seconds() - children_before
 
     @contextmanager
     def recording(self) -> Iterator[Callable[[], Expense]]:
@@ -112,7 +125,7 @@ class Meter:
         yield spent
         self._kept_mb = max(0, resident_mb() - floor_mb)
 
-    def add(self, account: str, seconds: float) -> None:
+    def add(self, account: Account, seconds: float) -> None:
         """Time that was spent before this meter started."""
         self._seconds[account] += seconds
 
@@ -130,20 +143,22 @@ class Meter:
 
     def measurement(self) -> Measurement:
         self._settle()
+        own = self._seconds["own import"] + self._seconds["own io"]
         cost = Cost(
             seconds=self._seconds["work"],
             cpu_seconds=self._cpu_seconds["work"],
             peak_mb=self._peak_mb,
             before_mb=self._before_mb,
-            import_seconds=self._seconds["import"],
+            import_seconds=self._seconds["import"] + self._seconds["own import"],
             compile_seconds=self._seconds["compile"],
-            io_seconds=self._seconds["io"],
+            io_seconds=self._seconds["io"] + self._seconds["own io"],
+            own_off_clock_seconds=max(0.0, own - self._own_queued_seconds),
         )
         accelerators = [_accelerator(), *(each.accelerator for each in self._charged)]
         modules = set(_modules()).union(*(each.modules for each in self._charged))
         return Measurement(cost, next(filter(None, accelerators), None), sorted(modules))
 
-    def _enter(self, account: str) -> None:
+    def _enter(self, account: Account) -> None:
         if threading.current_thread() is threading.main_thread():
             self._settle()
             self._accounts.append(account)
@@ -154,9 +169,11 @@ class Meter:
             self._accounts.pop()
 
     def _settle(self) -> None:
-        now = time.perf_counter(), time.process_time()
+        now = _clocks()
         self._seconds[self._accounts[-1]] += now[0] - self._since[0]
         self._cpu_seconds[self._accounts[-1]] += now[1] - self._since[1]
+        if self._accounts[-1] in ("own import", "own io"):
+            self._own_queued_seconds += now[2] - self._since[2]
         self._since = now
 
     def _timed_import(self, name: str, *where: Any, **options: Any) -> Any:
@@ -165,8 +182,13 @@ class Meter:
         module = sys.modules.get(name)
         if nested or (module and all(item in vars(module) for item in names)):
             return self._import(name, *where, **options)
+        relative = where[3] if len(where) > 3 else options.get("level")
+        caller = (where[0] if where else options.get("globals")) or {}
+        package = (caller.get("__package__") or "") if relative else name
         with self.charging("import"):
-            module = self._import(name, *where, **options)
+            own = self._is_own(package.partition(".")[0])
+            with self.charging("own import") if own else nullcontext():
+                module = self._import(name, *where, **options)
         self._listen_to_numba()
         return module
 
@@ -180,6 +202,10 @@ class Meter:
             "on_end": lambda *_: self._leave(),
         }
         events.register("numba:compiler_lock", type("Pause", (events.Listener,), methods)())
+
+
+def _clocks() -> tuple[float, float, float]:
+    return time.perf_counter(), time.process_time(), queued_seconds()
 
 
 def _modules() -> list[str]:

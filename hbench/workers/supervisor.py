@@ -14,6 +14,7 @@ import msgspec
 import psutil
 
 from hbench.records import Status
+from hbench.workers.contention import Contention, Sample
 from hbench.workers.launching import Worker, idle_workers, workspace
 from hbench.workers.limits import DEFAULT_MEMORY_SHARE, Limits
 from hbench.workers.memory import available_mb, total_mb
@@ -34,6 +35,8 @@ class Result(Generic[T]):
     value: T | None = None
     seconds: float = 0.0
     peak_mb: float = 0.0
+    waiting_share: float = 0.0
+    """Of the measured time, how much went on waiting for cores that other programs held."""
     log: str = ""
 
 
@@ -67,11 +70,13 @@ def _watch(
     launched = time.monotonic()
     imported, measuring, done, peak_mb = None, False, None, 0.0
     earlier: list[psutil.Process] = []
+    contention = Contention()
     while True:
         now, exit_code = time.monotonic(), worker.process.poll()
         living = tree.living()
         # A newborn process may still share its parent's memory, which would then count twice.
         used_mb = total_mb([process for process in living if process in earlier])
+        sample = Sample.of(living) if measuring else None
         earlier, sampling_seconds, was_measuring = living, time.monotonic() - now, measuring
         on_event(Event("tick"))
         for event in _new_events(worker.events):
@@ -89,12 +94,15 @@ def _watch(
                     return Result(*event.value)
         if was_measuring and measuring:
             peak_mb = max(peak_mb, used_mb)
+            if sample:
+                contention.add(sample)
         seconds = 0 if imported is None else now - imported
 
         if (most := max(used_mb, peak_mb)) > memory_mb:
             return Result("memory", f"used {most:,.0f} MB, past the limit of {memory_mb:,.0f} MB")
         if done:
-            return Result("ok", None, msgspec.convert(done.value, job.returns), seconds, peak_mb)
+            value = msgspec.convert(done.value, job.returns)
+            return Result("ok", None, value, seconds, peak_mb, contention.waiting_share())
         if exit_code is not None:
             return Result("error", _cause_of_death(exit_code))
         if seconds > limits.seconds:
