@@ -30,7 +30,7 @@ def test_methods_are_scored_ranked_and_published(project, db):
     assert "blend" in project.run("board", "-d", "shop").out
     assert "class size" in project.run("plot", "sizes", "-d", "shop").out
     project.run("report", "-o", "report.html")
-    assert "<svg" in (project.folder / "report.html").read_text(encoding="utf-8")
+    assert "data:image/svg+xml" in (project.folder / "report.html").read_text(encoding="utf-8")
     project.run("export", "-o", "runs.zip")
     project.run("import", "runs.zip", "--db", "theirs.db")
     assert len(project.rows("--db", "theirs.db")) == 4
