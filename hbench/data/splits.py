@@ -38,20 +38,6 @@ def all_splits(dataset: Dataset, with_validation: bool = False) -> dict[str, Spl
     return {name: splits[name] for name in Dataset.SPLITS if name in splits}
 
 
-def calibration_splits(dataset: Dataset) -> tuple[dict[str, Split], Split]:
-    """Train and validation splits to calibrate a model on, and the two as one. Test is left out."""
-    train, held = dataset.splits["train"], dataset.splits.get("validation")
-    if held is None:
-        kept, held = hold_out(train, dataset.taxonomy, TEST_SHARE)
-        return {"train": kept, "validation": _not_empty(held, "validation")}, train
-    labels = np.concatenate([train.labels, held.labels])
-    if isinstance(train.documents, Documents) and isinstance(held.documents, Documents):
-        whole = Split(train.documents.joined(held.documents), labels)
-    else:
-        whole = Split([*train.documents, *held.documents], labels)  # type: ignore[misc]
-    return {"train": train, "validation": held}, whole
-
-
 def train_and_scored(dataset: Dataset, split: str) -> tuple[Split, Split]:
     splits = all_splits(dataset, with_validation=split == "validation")
     if not len(splits["train"]):
