@@ -126,3 +126,10 @@ def test_exported_labels_score_as_all_right(project):
         labels = [row["path"] for row in csv.DictReader(file)]
     (project.folder / "answers.txt").write_text("\n".join(labels))
     assert hbench.score("answers.txt", "t.csv")["accuracy"] == 1
+
+
+@pytest.mark.parametrize("column", ["id", "Product ID", "productId", "Unnamed: 0"])
+def test_a_row_number_is_not_taken_for_the_text(tmp_path, column):
+    (tmp_path / "t.csv").write_text(f"{column},l1\n1,A\n2,B\n")
+    with pytest.raises(UsageError, match="Pass --text"):
+        find_source(tmp_path / "t.csv").load()

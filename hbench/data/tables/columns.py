@@ -11,6 +11,9 @@ _TEXT_NAMES = {
 _PATH_NAMES = {"path", "categorypath", "breadcrumb", "breadcrumbs"}
 _LABEL_NAMES = {"label", "labels", "category", "categories", "class"}
 _LEVEL_NAME = re.compile(r"(?:l|lvl|level|cat|category|categorylevel)(\d+)")
+_ROW_ID = re.compile(
+    r"(?i:(?:.*[ _-])?(?:id|index|sku|key|no\.?|nr\.?)|#|unnamed: \d+)|.*[a-z]I[dD]"
+)
 _SUBCATEGORY = re.compile(r"((?:sub)*)category")
 
 
@@ -19,6 +22,10 @@ def text_columns(header: Sequence[str], chosen: Sequence[str]) -> list[int]:
     if chosen:
         return chosen_columns(header, chosen)
     return _named(header, {"text"}) or _named(header, _TEXT_NAMES)
+
+
+def is_row_id(name: str) -> bool:
+    return bool(_ROW_ID.fullmatch(name.strip()))
 
 
 def label_columns(header: Sequence[str], chosen: Sequence[str], coded: bool = False) -> list[int]:

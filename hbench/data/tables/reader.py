@@ -13,7 +13,7 @@ from hbench.data.hierarchy import read_hierarchy
 from hbench.data.hierarchy.listing import counted
 from hbench.data.limits import MAX_CLASSES
 from hbench.data.tables.classes import SKIPPED, DistinctLabels, find_classes
-from hbench.data.tables.columns import label_columns, path_columns, text_columns
+from hbench.data.tables.columns import is_row_id, label_columns, path_columns, text_columns
 from hbench.data.tables.delimited import QUOTE_MEND
 from hbench.data.tables.rows import TableRows, joined_text, open_table
 from hbench.data.tables.table import Table
@@ -74,7 +74,8 @@ def _columns(opened: TableRows, table: Table, coded: bool) -> tuple[list[int], l
     if not table.text:
         texts = [column for column in texts if column not in labels]
         others = [column for column, name in enumerate(header) if name and column not in labels]
-        texts = texts or (others if labels and len(others) == 1 else [])
+        if not texts and labels and len(others) == 1 and not is_row_id(header[others[0]]):
+            texts = others
     if shared := set(texts) & set(labels):
         raise UsageError(
             f"{header[shared.pop()]!r} cannot be both text and label: scores would lie."
