@@ -43,7 +43,9 @@ class Taxonomy:
         object.__setattr__(self, "names", tuple(self.names))
         object.__setattr__(self, "parents", _frozen(self.parents))
         object.__setattr__(self, "titles", tuple(self.titles) or self.names)
-        edges = np.unique(np.reshape(self.extra_edges, (-1, 2)), axis=0)
+        edges = np.reshape(self.extra_edges, (-1, 2))
+        edges = edges[np.lexsort(edges.T[::-1])]
+        edges = np.delete(edges, np.flatnonzero(~np.diff(edges, axis=0).any(axis=1)), axis=0)
         object.__setattr__(self, "extra_edges", _frozen(edges))
         if self.parents.shape != (len(self),) or len(self.titles) != len(self):
             raise ValueError("a taxonomy needs one parent and one title for each name")
@@ -162,7 +164,9 @@ class Taxonomy:
 
     @cached_property
     def leaves(self) -> np.ndarray:
-        return _frozen(np.setdiff1d(np.arange(len(self)), self.parents))
+        return _frozen(
+            np.flatnonzero(np.bincount(self.parents + 1, minlength=len(self) + 1)[1:] == 0)
+        )
 
     @cached_property
     def paths(self) -> np.ndarray:

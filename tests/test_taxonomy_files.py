@@ -100,6 +100,7 @@ def test_a_code_book_may_be_any_table_and_its_columns_may_be_named():
         "Shop tree\nparent;child\nMen;Shoes\nMen;Hats\n",
         "sep=;\nparent;child\nMen;Shoes\nMen;Hats\n",
         "Shop tree\n\nchild,parent\nShoes,Men\nHats,Men\n",
+        "sep=;\nMen;Shoes\nMen;Hats\n",
         "parent_id,child_id\nMen,Shoes\nMen,Hats\n",
         "name,parent\nMen,\nShoes,Men\nHats,Men\n",
         "Level 1,Level 2\nMen,Shoes\nMen,Hats\n",
@@ -143,6 +144,9 @@ def test_names_that_look_like_another_form_stay_names():
         ("Men\n  Shoes\n  Hats\nToys\n", ["Shoes"], "line 2: an indented outline"),
         ("Tree\n1 - A\n2 - A > B\n", ["2"], "line 1: this line has no id"),
         ("".join(f"{n} {n + 1}\n" for n in range(100)), ["1"], "limit of 100 levels"),
+        ("Our tree\n\nMen,Shoes\nMen,Hats\n", ["Hats"], "line 1: 'Our tree' seems to be a title"),
+        ("Our tree\n\nMen > Hats\n", ["Hats"], "line 1: 'Our tree' seems to be a title"),
+        ('parent,child\nMen,"Shoes\nMen,Hats\n', ["Hats"], "line 2: a quote"),
         ("id,title\n", ["1"], "has no categories"),
     ],
 )

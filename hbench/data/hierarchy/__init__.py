@@ -1,13 +1,14 @@
 """Taxonomy files. A reader for each form gives a `Listing`, and `graph.build` a taxonomy."""
 
+import re
 from collections.abc import Collection
 from pathlib import Path
 
-from hbench.data.files import read_lines
+from hbench.data.files import bad_line, read_lines
 from hbench.data.hierarchy import codebook, edges, obo, paths, skos
 from hbench.data.hierarchy.codes import add_levels
 from hbench.data.hierarchy.graph import Hierarchy, build
-from hbench.data.hierarchy.listing import Listing, numbered
+from hbench.data.hierarchy.listing import Lines, Listing, numbered
 from hbench.data.tables import workbook
 from hbench.data.tables.rows import SUFFIXES, kind_of
 from hbench.data.tables.table import Table
@@ -15,6 +16,7 @@ from hbench.errors import UsageError
 from hbench.taxonomy import Taxonomy
 
 TAXONOMY_SUFFIXES = (*SUFFIXES, "txt", "obo", *skos.FORMATS)
+_PATH_MARK = re.compile(r"[>/\[]|::|\s[-–:]\s")
 
 
 def read_hierarchy(table: Table, labels: Collection[str]) -> Hierarchy:
@@ -65,8 +67,23 @@ def _listing(path: Path, table: Table, labels: Collection[str]) -> Listing:
         return headed
     if codebook.is_code_book(path, texts, table):
         return codebook.read_code_book(path, texts, table, labels)
+    _refuse_title(path, lines, labels)
+    if not _PATH_MARK.search("".join(lines.values())):  # Spares a large graph the other readers.
+        return edges.read_edges(path, lines, labels)
     return (
         paths.read_id_paths(path, lines, labels)
         or paths.read_paths(path, lines, labels)
         or edges.read_edges(path, lines, labels)
     )
+
+
+def _refuse_title(path: Path, lines: Lines, labels: Collection[str]) -> None:
+    """With no header to mark its end, a title shows only as a first line that stands apart."""
+    first, *rest = [number for number, text in lines.items() if text.strip(" \t,;")] or [0]
+    if not rest or rest[0] == first + 1 or rest[-1] - rest[0] >= len(rest):
+        return
+    title = lines[first].strip(" \t,;")
+    words, below = {title, *re.split(r"\W+", title)} - {""}, "\n".join(map(lines.__getitem__, rest))
+    if words.isdisjoint(labels) and not any(word in below for word in words):
+        mend = "Begin it with '# ' or, if it is a category, remove the blank line after it."
+        raise bad_line(path, first, f"{title[:80]!r} seems to be a title. {mend}")

@@ -73,24 +73,26 @@ def _roles(opened: TableRows, chosen: Mapping[str, str]) -> Roles:
 
 
 def _name(cells: Sequence[Cell], columns: Sequence[int]) -> str:
-    return clean_name(joined_text(cells, columns)) if columns else ""
+    cell = cells[columns[0]] if columns else ""
+    return clean_name(cell if isinstance(cell, str) else joined_text(cells, columns))
 
 
 def _add_nodes(listing: Listing, opened: TableRows, roles: Roles) -> None:
-    first_lines: dict[str, int] = {}
+    lines = []
     for line, cells in opened.using([column for each in roles.values() for column in each]):
         if not (node := _name(cells, roles["id"])):
             raise bad_line(opened.name, line, "this row has no id. Give it one, or remove it.")
         listing.nodes.add(node)
         for column in roles["parent"]:
             given = cells[column]
-            for parent in (given,) if isinstance(given, str) else given:
-                if parent := clean_name(str(parent)):
+            for parent in (given,) if isinstance(given, str) else map(str, given):
+                if parent := clean_name(parent):
                     listing.edges.append((parent, node))
-                    first_lines.setdefault(parent, line)
+                    lines.append(line)
         if listing.annotated:
             _describe(listing, node, line, cells, roles)
-    _settle_parents(listing, {p: line for p, line in first_lines.items() if p not in listing.nodes})
+    uses = zip(reversed(listing.edges), reversed(lines), strict=True)
+    _settle_parents(listing, {parent: n for (parent, _), n in uses if parent not in listing.nodes})
 
 
 def _settle_parents(listing: Listing, rowless: Mapping[str, int]) -> None:
@@ -131,9 +133,8 @@ def _add_paths(listing: Listing, opened: TableRows, roles: Roles) -> None:
 
 
 def _describe(listing: Listing, key: str, line: int, cells: Sequence[Cell], roles: Roles) -> None:
+    description = joined_text(cells, roles["description"]) if roles["description"] else ""
     try:
-        listing.describe(
-            key, _name(cells, roles["title"]), joined_text(cells, roles["description"])
-        )
+        listing.describe(key, _name(cells, roles["title"]), description)
     except ValueError as error:
         raise bad_line(listing.source, line, str(error)) from None

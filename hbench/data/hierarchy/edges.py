@@ -8,7 +8,7 @@ from pathlib import Path
 from hbench.data.files import bad_line
 from hbench.data.hierarchy.listing import Lines, Listing
 from hbench.data.names import clean_name
-from hbench.data.tables.delimited import cells_of
+from hbench.data.tables.delimited import QUOTE_MEND, cells_of
 from hbench.errors import UsageError
 
 Rows = dict[int, tuple[str, ...]]
@@ -33,7 +33,7 @@ def read_headed(path: Path, lines: Lines, labels: Collection[str]) -> Listing | 
         if header := _HEADER.fullmatch(text):
             delimiter = next((mark for mark in "\t;,|" if mark in text), " ")
             body = {n: line for n, line in lines.items() if n > number and line != text}
-            rows = _rows(body, delimiter)
+            rows = _rows(path, body, delimiter)
             if not header[1]:
                 rows = {number: names[::-1] for number, names in rows.items()}
             return _linked(path, rows, labels)
@@ -42,8 +42,10 @@ def read_headed(path: Path, lines: Lines, labels: Collection[str]) -> Listing | 
 
 def read_edges(path: Path, lines: Lines, labels: Collection[str]) -> Listing:
     """With no header, only the shape of the lines and the labels show what the names are."""
-    rows = _rows(lines, _delimiter(lines.values()))
-    if any(len(rows.get(n, ())) > 1 and text.strip() in labels for n, text in lines.items()):
+    rows = _rows(path, lines, _delimiter(lines.values()))
+    if any(
+        text.strip() in labels and len(rows.get(number, ())) > 1 for number, text in lines.items()
+    ):
         rows = {number: (clean_name(text),) for number, text in lines.items()}
     _refuse_outline(path, lines, rows)
     if _is_upside_down(rows.values(), labels):
@@ -63,10 +65,13 @@ def _delimiter(texts: Collection[str]) -> str:
     )
 
 
-def _rows(lines: Lines, delimiter: str) -> Rows:
+def _rows(path: Path, lines: Lines, delimiter: str) -> Rows:
     rows = {}
     for number, text in lines.items():
-        cells = ('"' in text and cells_of(text.strip(), delimiter)) or text.split(delimiter)
+        cells = cells_of(text.strip(), delimiter) if '"' in text else text.split(delimiter)
+        if not cells and delimiter in ",;":
+            raise bad_line(path, number, f"a quote in this line is not closed. {QUOTE_MEND}")
+        cells = cells or text.split(delimiter)
         if names := tuple(filter(None, map(clean_name, cells))):
             rows[number] = names
     return rows
@@ -123,17 +128,22 @@ def _refuse_outline(path: Path, lines: Lines, rows: Rows) -> None:
 
 
 def _is_upside_down(rows: Collection[tuple[str, ...]], labels: Collection[str]) -> bool:
-    """With more top nodes than leaves, and most labels among those."""
+    """With more top nodes than leaves, and most labels at the top."""
+    if 2 * len(set(labels).intersection(_names(rows, 1, None))) >= len(labels):
+        return False
     above, below = set(_names(rows, 0, -1)), set(_names(rows, 1, None))
-    tops = above - below
-    return len(tops) > len(below - above) and 2 * len(tops.intersection(labels)) > len(labels)
+    return len(above - below) > len(below - above)
 
 
 def _refuse_code_book(path: Path, rows: Rows, labels: Collection[str]) -> None:
     """Rows of a code and its title share no name, and the data's labels are codes or titles."""
-    heads = {names[0] for names in rows.values()}
+    heads: set[str] = set()
+    for names in rows.values():
+        if names[0] in heads:
+            return
+        heads.add(names[0])
     wide = [names for names in rows.values() if len(names) > 1]
-    if len(wide) < 2 or len(heads) < len(rows) or not heads.isdisjoint(_names(wide, 1, None)):
+    if len(wide) < 2 or not heads.isdisjoint(_names(wide, 1, None)):
         return
     coded = sum(bool(_DIGIT.search(code)) and not _DIGIT.search(title) for code, title, *_ in wide)
     if 2 * coded > len(rows) or (labels and heads.issuperset(labels)):

@@ -1,6 +1,7 @@
 """From nodes and edges to a taxonomy. Nothing here depends on the order that they came in."""
 
-from itertools import chain
+from collections import defaultdict
+from itertools import chain, count
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -23,12 +24,12 @@ class Hierarchy(NamedTuple):
 
 def build(listing: Listing, break_cycles: bool) -> Hierarchy:
     """Of a node's parents, the spanning tree has the one nearest the top, then the first by id."""
-    keys = sorted(listing.nodes.union(chain.from_iterable(listing.edges)))
+    keys, edges = _numbered(listing)
     if not keys:
         raise UsageError(f"{listing.source} has no categories.")
     if len(keys) > MAX_CLASSES:
         raise UsageError(f"{listing.source} is past the limit of {MAX_CLASSES:,} classes.")
-    size, edges, notes = len(keys), _numbered_edges(listing, keys), listing.notes
+    size, notes = len(keys), listing.notes
     if len(cyclic := _on_cycles(size, edges)[0]):
         if not break_cycles:
             raise _cycle_refusal(listing, keys, edges[cyclic])
@@ -36,21 +37,21 @@ def build(listing: Listing, break_cycles: bool) -> Hierarchy:
         edges = np.delete(edges, closing, axis=0)
         notes = [*notes, f"{counted(len(closing), 'edge')} dropped to break cycles"]
 
-    depths = _depths(size, edges, np.setdiff1d(np.arange(size), edges[:, 1]))
+    depths = _depths(size, edges, np.flatnonzero(np.bincount(edges[:, 1], minlength=size) == 0))
     if depths.max() > MAX_DEPTH:
         deepest = name_of(keys[depths.argmax()])
         raise UsageError(
             f"{listing.source} puts {deepest!r} below the limit of {MAX_DEPTH} levels."
         )
     parents, extra = _spanning_tree(edges, depths)
-    if several := len(np.unique(extra[:, 1])):
+    if several := int(np.count_nonzero(np.bincount(extra[:, 1]))):
         notes = [*notes, f"{counted(several, 'node')} with several parents"]
 
     ids = _preorder(parents, depths)
     order = np.argsort(ids)
     keys = [keys[node] for node in order.tolist()]
     names = tuple(map(name_of, keys))
-    titles = tuple(map(listing.titles.get, keys, names))
+    titles = tuple(map(listing.titles.get, keys, names)) if listing.titles else names
     parents = np.append(ids, Taxonomy.ROOT)[parents[order]]
     taxonomy = Taxonomy(names, parents, titles, ids[extra[:, ::-1]])
     described = (
@@ -61,13 +62,15 @@ def build(listing: Listing, break_cycles: bool) -> Hierarchy:
     return Hierarchy(taxonomy, described, note, listing.annotated)
 
 
-def _numbered_edges(listing: Listing, keys: list[str]) -> np.ndarray:
-    """Distinct (parent, child) rows, in order."""
-    numbers = {key: number for number, key in enumerate(keys)}
-    ends = np.fromiter(map(numbers.__getitem__, chain.from_iterable(listing.edges)), np.int64)
-    parents, children = ends[::2], ends[1::2]
-    codes = np.unique((parents * len(keys) + children)[parents != children])
-    return np.column_stack(np.divmod(codes, len(keys)))
+def _numbered(listing: Listing) -> tuple[list[str], np.ndarray]:
+    """The keys and the distinct (parent, child) rows, both in order."""
+    met: defaultdict[str, int] = defaultdict(count().__next__)
+    ends = np.fromiter(map(met.__getitem__, chain.from_iterable(listing.edges)), np.int64)
+    keys = [*met, *listing.nodes.difference(met)]
+    order = sorted(range(len(keys)), key=keys.__getitem__)
+    edges = np.argsort(order)[ends].reshape(-1, 2)
+    distinct = _matrix(len(keys), edges[edges[:, 0] != edges[:, 1]])
+    return [keys[place] for place in order], np.column_stack(distinct.nonzero())
 
 
 def _matrix(size: int, edges: np.ndarray) -> Any:
@@ -98,8 +101,8 @@ def _closing_edges(size: int, edges: np.ndarray) -> np.ndarray:
     """
     cyclic, components = _on_cycles(size, edges)
     entered = components[np.delete(edges[:, 1], cyclic)]
-    each, firsts = np.unique(components, return_index=True)
-    depths = _depths(size, edges, firsts[~np.isin(each, entered)])
+    _, firsts = np.unique(components, return_index=True)
+    depths = _depths(size, edges, firsts[np.bincount(entered, minlength=len(firsts)) == 0])
     places = np.argsort(np.argsort(depths, kind="stable"))
     climbs = places[edges[:, 0]] - places[edges[:, 1]]
     dropped = np.zeros(len(edges), bool)

@@ -12,6 +12,7 @@ from hbench.errors import UsageError
 Lines = dict[int, str]
 """By line number, without blank lines and comments."""
 
+_NOT_CATEGORIES = ("# ", "```", "sep=")
 _MAX_LINES = 10 * MAX_CLASSES
 _JOINT = "\x1f"  # White space, so no cleaned name holds it.
 
@@ -67,7 +68,7 @@ def name_of(key: str) -> str:
 def numbered(path: Path, texts: Iterable[str]) -> Lines:
     lines = {}
     for number, text in enumerate(texts, start=1):
-        if (text := text.rstrip()) and not text.startswith("# "):
+        if (text := text.rstrip()) and not text.startswith(_NOT_CATEGORIES):
             lines[number] = text
         if number > _MAX_LINES:
             raise bad_line(path, number, f"the limit is {_MAX_LINES:,} lines.")

@@ -24,7 +24,7 @@ def read_obo(path: Path, encoding: str | None) -> Listing:
     lines = filter(None, map(str.strip, read_lines(path, encoding, "--taxonomy-encoding")))
     text = "".join(f"\n{line}\n" if line.startswith("[") else f"{line}\n" for line in lines)
     try:
-        graph = obonet.read_obo(StringIO(text))
+        graph = obonet.read_obo(StringIO(f"ontology: unnamed\n{text}"))  # Or it logs warnings.
     except (ValueError, KeyError, TypeError) as error:
         cause = "a term has no id" if isinstance(error, KeyError) else clean_name(str(error))[:200]
         raise UsageError(f"Cannot read {path} as OBO: {cause}.") from None

@@ -15,7 +15,7 @@ from hbench.data.tables.labels import as_list, checked_path, guess_separator, re
 from hbench.data.tables.typed import Cell
 from hbench.taxonomy import Taxonomy
 
-_ID_AND_PATH = re.compile(r"(\S+)\s+[-:]\s+(.+)")
+_ID_AND_PATH = re.compile(r"(\S+)\s+[-–:]\s+(.+)")
 _ID_CELL_AND_PATH = re.compile(r"([^\s,;]*\d[^\s,;]*)[\t,;]\s*(.+)")
 
 
