@@ -10,9 +10,10 @@ import numpy as np
 
 from hbench.analysis.rows import with_reference
 from hbench.analysis.significance import Sample, jackknife
+from hbench.discovery.credentials import without_secrets
 from hbench.metrics import HIT_RATES, SCORES
 from hbench.records import Benchmark, Row, Run
-from hbench.runs.provenance import anonymous_params, without_secrets
+from hbench.runs.provenance import anonymous_params
 from hbench.store import blobs, queries
 from hbench.store.database import Database
 from hbench.store.location import Location

@@ -43,7 +43,8 @@ def add_runs(database: Database, results: Iterable[tuple[Benchmark, Outcome]]) -
             fields = {key: value for key, value in run.as_dict().items() if key in runs.c}
             del fields["id"]
             fields["made_at"] = min(run.time.timestamp() if run.time else inf, time.time())
-            [run_id] = connection.execute(runs.insert(), fields).inserted_primary_key or ()
+            inserted: Any = connection.execute(runs.insert(), fields).inserted_primary_key
+            run_id = inserted.id
             if nodes is not None:
                 packed = blobs.pack_array(nodes)
                 connection.execute(predictions.insert(), {"run_id": run_id, "nodes": packed})
