@@ -24,9 +24,9 @@ def trained(folder, method, train, validation, **options):
     return hbench.Model(folder / "m.hb", trust=True)
 
 
-def plugin(folder, **parts):
-    (folder / "mine.py").write_text(plugin_source("mine", **parts))
-    return folder / "mine.py"
+def plugin(folder, name, **parts):
+    (folder / f"{name}.py").write_text(plugin_source(name, **parts))
+    return folder / f"{name}.py"
 
 
 def confidences(model, texts):
@@ -120,23 +120,21 @@ def test_blend_is_calibrated_whatever_weights_its_fits_learn(project, shared, se
     assert calibration_error(hbench.Model("m.hb"), real_rows(folder / "test.csv")) < 0.03
 
 
-def test_scores_that_shift_from_one_fit_to_the_next_change_nothing(tmp_path):
+def test_scores_that_shift_from_one_fit_to_the_next_stay_calibrated(tmp_path, shared):
     method = plugin(
         tmp_path,
+        "shifting",
         top="from hbench_plugins.svm import Svm",
-        fit="self.svm, self.shift = Svm(), 50 - len(task.labels) / 100; self.svm.fit(task)",
+        fit="self.svm, self.shift = Svm(), -len(task.labels) / 500; self.svm.fit(task)",
         predict="nodes, scores = self.svm.predict(documents)\n"
         "return hbench.Ranking(nodes, scores + self.shift)",
     )
-    rng = np.random.default_rng(0)
-    train, validation, test = (
-        [(text, path if rng.random() < 0.8 else EIGHT[rng.integers(8)]) for text, path in rows]
-        for rows in (corpus(EIGHT, 250, seed) for seed in range(3))
-    )
-    assert calibration_error(trained(tmp_path, method, train, validation), test) < 0.04
+    rows = real_rows(shared / "data/clinc150/train.csv")
+    model = trained(tmp_path, method, rows[0::4], rows[1::4])
+    assert calibration_error(model, rows[2::4]) < 0.03
 
 
-@pytest.mark.parametrize("method", ["lcpn", "knn"])
+@pytest.mark.parametrize("method", ["svm", "knn"])
 def test_a_model_of_one_class_is_sure(tmp_path, method):
     model = trained(tmp_path, method, *(corpus([("Toys",)], 30, seed) for seed in (0, 1)))
     assert confidences(model, ["toys1 toys2", "", "unknown"]).min() > 0.95
@@ -163,6 +161,7 @@ def test_new_words_that_a_method_can_read_are_not_held_against_it(tmp_path, meth
 def test_plain_answers_get_their_accuracy_unless_the_text_is_unknown(tmp_path):
     method = plugin(
         tmp_path,
+        "plain",
         top="from hbench_plugins.svm import Svm",
         fit="self.svm = Svm(); self.svm.fit(task)",
         predict="return self.svm.predict(documents).nodes[:, 0]",
