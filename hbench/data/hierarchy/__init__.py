@@ -13,7 +13,6 @@ from hbench.data.tables import workbook
 from hbench.data.tables.rows import SUFFIXES, kind_of
 from hbench.data.tables.table import Table
 from hbench.errors import UsageError
-from hbench.taxonomy import Taxonomy
 
 TAXONOMY_SUFFIXES = (*SUFFIXES, "txt", "obo", *skos.FORMATS)
 _PATH_MARK = re.compile(r"[>/\[]|::|\s[-–:]\s")
@@ -37,10 +36,6 @@ def read_cat_hier(path: Path, encoding: str | None = None) -> Hierarchy:
     """LSHTC's cat_hier.txt, whose later releases have cycles."""
     lines = numbered(path, read_lines(path, encoding))
     return build(edges.read_chains(path, lines), break_cycles=True)
-
-
-def read_chains(path: Path, encoding: str | None = None) -> Taxonomy:
-    return read_cat_hier(path, encoding).taxonomy
 
 
 def taxonomy_lines(path: Path, table: Table) -> list[str]:
