@@ -46,7 +46,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         for stale in ("n_features_in_", "feature_names_in_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         paths, counted = _paths(y), self._documents(X, reset=True)
         if len(paths) != len(counted):
             raise ValueError(f"{len(counted)} documents have {len(paths)} labels")
