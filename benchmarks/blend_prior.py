@@ -6,7 +6,8 @@ import numpy as np
 
 from hbench.api.sources import find_problem
 from hbench.data.problem import QUESTIONS_FILE, TASK_FILE, load_questions, load_task
-from hbench_plugins.blend import Blend, consult
+from hbench_plugins.blend import Blend
+from hbench_plugins.blend.base_models import candidate_features
 from hbench_plugins.blend.weights import PRIOR, learned_weights
 
 DOCUMENTS_PER_SET = 1500
@@ -22,13 +23,17 @@ def fitted(datasets: list[str], vectorizer: str | None) -> np.ndarray:
         blend = Blend(vectorizer, held_out=0)
         blend.fit(load_task(problem.folder / TASK_FILE))
         questions = load_questions(problem.folder / QUESTIONS_FILE)[:DOCUMENTS_PER_SET]
-        classes, opinions = consult(blend.panels, [v.transform(questions) for v in blend.views])
-        padding = (0, 0), (0, WIDEST - classes.shape[1])
+        vectors = [each.transform(questions) for each in blend.representations]
+        candidates, features = candidate_features(blend.base_models, vectors, blend.features)
+        padding = (0, 0), (0, WIDEST - candidates.shape[1])
         truth = problem.benchmark.truth[problem.shuffle][:DOCUMENTS_PER_SET]
-        padded = np.pad(opinions, (*padding, (0, 0))), np.pad(classes, padding, constant_values=-1)
+        padded = (
+            np.pad(features, (*padding, (0, 0))),
+            np.pad(candidates, padding, constant_values=-1),
+        )
         tables.append((*padded, truth))
-    opinions, classes, truth = map(np.concatenate, zip(*tables, strict=True))
-    return learned_weights(opinions, classes, truth, np.zeros(opinions.shape[2]), pull=10)
+    features, candidates, truth = map(np.concatenate, zip(*tables, strict=True))
+    return learned_weights(features, candidates, truth, np.zeros(features.shape[2]), pull=10)
 
 
 def main() -> None:

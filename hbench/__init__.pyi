@@ -48,6 +48,16 @@ from .errors import UsageError as UsageError
 from .hooks import hookimpl as hookimpl
 from .metrics import evaluate as evaluate
 from .models.model import Model as Model
+from .stored import Array as Array
+from .stored import Dense as Dense
+from .stored import Flags as Flags
+from .stored import Floats as Floats
+from .stored import Ids as Ids
+from .stored import Nodes as Nodes
+from .stored import Pickled as Pickled
+from .stored import Sparse as Sparse
+from .stored import state as state
+from .stored import storable as storable
 from .taxonomy import Taxonomy as Taxonomy
 from .text.tokens import tokenize as tokenize
 from .vectors.vectorizer import Vectorizer as Vectorizer

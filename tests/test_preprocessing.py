@@ -26,7 +26,7 @@ def test_each_step_treats_training_and_new_documents_alike(options, text, terms)
     preprocessor = Preprocessor(TextOptions(**options))
     documents = preprocessor.fit(task).documents
     assert set(documents.vocabulary) == terms
-    assert (preprocessor.transformer()(questions).counts != documents.counts).nnz == 0
+    assert (preprocessor.transform(questions).counts != documents.counts).nnz == 0
 
 
 def test_selection_by_frequency_and_by_chi_squared():

@@ -40,10 +40,10 @@ class NearestMean(BaseEstimator):
 
 
 class Spy(LogisticRegression):
-    lessons = []  # noqa: RUF012
+    subproblems = []  # noqa: RUF012
 
     def fit(self, X, y):
-        self.lessons.append((self.C, np.bincount(y).tolist()))
+        self.subproblems.append((self.C, np.bincount(y).tolist()))
         return super().fit(X, y)
 
 
@@ -78,14 +78,14 @@ def test_each_class_has_one_route_that_follows_its_path(paths):
         assert [taxonomy.names[node] for node in tree.nodes[route]][: len(path)] == path
 
 
-def lessons(classes, strategy, **params):
+def subproblems(classes, strategy, **params):
     """For each model: its C, and how many documents each of its outputs has."""
     sizes = {("A",): 1, ("A", "B"): 2, ("A", "C"): 4, ("D", "E"): 8}
     task, _, _ = in_memory([row for path, n in sizes.items() for row in corpus([path], n, 0)])
-    Spy.lessons.clear()
+    Spy.subproblems.clear()
     classifier = classes[strategy](learner={"name": "test_strategies.Spy", "C": 1}, **params)
     classifier.fit(task)
-    return classifier.n_models, sorted(Spy.lessons)
+    return classifier.n_models, sorted(Spy.subproblems)
 
 
 @pytest.mark.parametrize(
@@ -103,19 +103,22 @@ def lessons(classes, strategy, **params):
 def test_each_model_is_shown_the_documents_of_its_policy(
     classes, strategy, params, models, expected
 ):
-    assert lessons(classes, strategy, **params) == (models, [(1, each) for each in expected])
+    assert subproblems(classes, strategy, **params) == (models, [(1, each) for each in expected])
 
 
 def test_a_level_or_a_node_can_have_its_own_learner(classes):
     changes = {"per_level": {"2": {"C": 2}}, "per_node": {"A > C": {"C": 3}, "D": "linear"}}
-    assert lessons(classes, "lcn", **changes)[1] == [
+    assert subproblems(classes, "lcn", **changes)[1] == [
         (1, [7, 8]),
         (2, [1, 6]),
         (2, [2, 5]),
         (3, [4, 3]),
     ]
-    assert lessons(classes, "lcpn", per_node={"A": {"C": 3}})[1] == [(1, [7, 8]), (3, [2, 4, 1])]
-    assert lessons(classes, "lcl", per_level={"2": "linear"})[1] == [(1, [7, 8])]
+    assert subproblems(classes, "lcpn", per_node={"A": {"C": 3}})[1] == [
+        (1, [7, 8]),
+        (3, [2, 4, 1]),
+    ]
+    assert subproblems(classes, "lcl", per_level={"2": "linear"})[1] == [(1, [7, 8])]
 
 
 @pytest.mark.parametrize("strategy", ["lcn", "lcpn", "lcl"])
@@ -135,7 +138,7 @@ def test_mixed_learners_answer_as_one(classes, strategy):
 )
 def test_an_override_that_would_do_nothing_is_refused(classes, params, cause):
     with pytest.raises(hbench.UsageError, match=cause):
-        lessons(classes, "lcn", **params)
+        subproblems(classes, "lcn", **params)
 
 
 def test_a_beam_finds_likelier_routes_than_greed(classes):

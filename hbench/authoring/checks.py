@@ -8,12 +8,12 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
 from hbench.contract import Documents, Ranking, Task
 from hbench.discovery.plugins import Plugin
 from hbench.models.answers import as_ranking, checked_answer
+from hbench.models.fitted import Fitted
 from hbench.taxonomy import Taxonomy
 from hbench.text.counts import count_terms, keep_training_terms
 from hbench.workers.protocol import Channel, Job
@@ -40,24 +40,20 @@ def repeats_for_a_seed(method: Any) -> None:
 def ignores_batch_and_order(method: Any) -> None:
     """Score each document by itself: fit any weighting or scaling in fit, not in predict."""
     task, questions, _ = _sample(noisy=True)
-    classifier = _fitted(method, task)
-    whole = _answer(classifier, task, questions)
+    fitted = _fitted(method, task)
+    whole = _answer(fitted, task, questions)
     for rows in (np.arange(len(questions))[::-1], *np.arange(0, len(questions), 5)[:, None]):
         expected = Ranking(whole.nodes[rows], whole.scores[rows])
-        _same(expected, _answer(classifier, task, questions[rows]), "a batch and a part of it")
+        _same(expected, _answer(fitted, task, questions[rows]), "a batch and a part of it")
 
 
 def survives_saving(method: Any) -> None:
-    """Keep the whole model in attributes that pickle, or add save(folder) and load(folder)."""
+    """Keep the whole model in its declared state, in attributes that pickle, or in save(folder)."""
     task, questions, _ = _sample(noisy=True)
-    classifier = _fitted(method, task)
-    expected = _answer(classifier, task, questions)
+    fitted = _fitted(method, task)
     with tempfile.TemporaryDirectory() as folder:
-        if hasattr(classifier, "save") and hasattr(classifier, "load"):
-            classifier.save(Path(folder))
-            copy = classifier.load(Path(folder))
-        else:
-            copy = cloudpickle.loads(cloudpickle.dumps(classifier))
+        fitted.save(method, saved := Path(folder, "model"))
+        expected, copy = _answer(fitted, task, questions), Fitted.load(method, saved)
         _same(expected, _answer(copy, task, questions), "a model and its saved copy")
 
 
@@ -99,9 +95,9 @@ def copes_with_empty_documents(method: Any) -> None:
 def learns_an_easy_task(method: Any) -> None:
     """Return ids from task.labels, not their positions. A mere floor sets `learns = False`."""
     task, questions, truth = _sample()
-    classifier = _fitted(method, task)
-    accuracy = (_answer(classifier, task, questions).nodes[:, 0] == truth).mean()
-    excused = not getattr(classifier, "learns", True)
+    fitted = _fitted(method, task)
+    accuracy = (_answer(fitted, task, questions).nodes[:, 0] == truth).mean()
+    excused = not getattr(fitted.classifier, "learns", True)
     _require(excused or accuracy >= _EASY_ACCURACY, f"accuracy is {accuracy:.2f} on easy data")
 
 
@@ -142,15 +138,13 @@ def _sample(
     return Task(documents, labels, tree, descriptions), questions, truth
 
 
-def _fitted(method: Any, task: Task) -> Any:
+def _fitted(method: Any, task: Task) -> Fitted:
     seed_everything(task.seed)
-    classifier = method()
-    classifier.fit(task)
-    return classifier
+    return Fitted.fit(method(), {}, task)
 
 
-def _answer(classifier: Any, task: Task, questions: Documents) -> Ranking:
-    answer = classifier.predict(questions)
+def _answer(fitted: Fitted, task: Task, questions: Documents) -> Ranking:
+    answer = fitted.predict(questions)
     return as_ranking(checked_answer(answer, len(questions), len(task.taxonomy)))
 
 

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from itertools import count
+from typing import Annotated, Self
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from hbench.contract import Ranking
+from hbench.contract import RANKED, Ranking
 from hbench.kernels.compiled import require_positive
 from hbench.kernels.groups import membership
 from hbench.kernels.search import best
 from hbench.kernels.shortlist import in_batches
+from hbench.stored import Array, Ids, Nodes, storable
 
 Scorer = Callable[[csr_matrix, np.ndarray, np.ndarray], np.ndarray]
 """Scores for (vectors, branches, the document of each branch), as `Linear.scores` gives."""
@@ -19,6 +21,7 @@ _Members = list[tuple[int, list[int]]]
 """Classes, each with the nodes that it has yet to pass."""
 
 
+@storable("descent")
 @dataclass(frozen=True)
 class Descent:
     """A tree of choices that ends in the classes. Branch 0 is its root.
@@ -27,41 +30,58 @@ class Descent:
     A choice of one is no choice, and is left out.
     """
 
-    parents: np.ndarray
-    classes: np.ndarray
+    parents: Ids
+    classes: Nodes
     """The class at the end of each branch; -1 where it branches further."""
-    routes: np.ndarray
+    routes: Annotated[np.ndarray, Array("id", 2)]
     """For each class's id, the branches that lead to it, padded with -1."""
+
+    def check_state(self, nodes: int) -> None:
+        derived = self.along(self.routes)
+        same = map(np.array_equal, (self.parents, self.classes), (derived.parents, derived.classes))
+        if len(self.routes) > nodes or not all(same):
+            raise ValueError("the branches do not follow the routes")
+
+    @classmethod
+    def along(cls, routes: np.ndarray) -> Self:
+        """The tree of these `routes`, whose branches are numbered from 1 in any order."""
+        if not 0 < routes.max(initial=0) <= routes.size:
+            raise ValueError("the routes' branches must be numbered from 1")
+        parents, classes = np.full((2, routes.max() + 1), -1, np.int32)
+        rows, levels = np.nonzero(routes >= 0)
+        parents[routes[rows, levels]] = np.where(levels > 0, routes[rows, levels - 1], 0)
+        lengths = (routes >= 0).sum(axis=1)
+        [reached] = np.nonzero(lengths)
+        classes[routes[reached, lengths[reached] - 1]] = reached
+        return cls(parents, classes, routes)
 
     @classmethod
     def over(cls, classes: np.ndarray, ancestors: np.ndarray) -> Self:
         """`ancestors` has a row for each class: the nodes to pass on the way to it, or -1."""
-        parents, ends = [-1], [-1]
+        branches = count(1)
         routes: dict[int, list[int]] = {}
         ways = ([node for node in row if node >= 0] for row in ancestors.tolist())
-        pending: list[tuple[int, list[int], _Members]] = [
-            (0, [], list(zip(classes.tolist(), ways, strict=True)))
+        pending: list[tuple[list[int], _Members]] = [
+            ([], list(zip(classes.tolist(), ways, strict=True)))
         ]
         while pending:
-            branch, route, members = pending.pop()
+            route, members = pending.pop()
             choices: dict[int, _Members] = {}
             for node, way in members:
                 choices.setdefault(way[0] if way else ~node, []).append((node, way[1:]))
             if len(choices) == 1 and len(members) > 1:
-                pending.append((branch, route, choices.popitem()[1]))
+                pending.append((route, choices.popitem()[1]))
                 continue
             for chosen in choices.values():
-                longer = [*route, len(parents)]
+                longer = [*route, next(branches)]
                 if len(chosen) == 1:
                     routes[chosen[0][0]] = longer
                 else:
-                    pending.append((len(parents), longer, chosen))
-                parents.append(branch)
-                ends.append(chosen[0][0] if len(chosen) == 1 else -1)
+                    pending.append((longer, chosen))
         table = np.full((classes.max() + 1, max(map(len, routes.values()))), -1, np.int32)
         for node, route in routes.items():
             table[node, : len(route)] = route
-        return cls(np.array(parents, np.int32), np.array(ends, np.int32), table)
+        return cls.along(table)
 
     def members(self, labels: np.ndarray) -> csr_matrix:
         """The documents under each branch, as a membership matrix."""
@@ -71,6 +91,7 @@ class Descent:
     def rank(self, vectors: csr_matrix, score: Scorer, beam: int) -> Ranking:
         """Follow the `beam` likeliest routes. Each choice is a softmax of its branches' scores."""
         require_positive(beam=beam)
+        beam = min(beam, max(len(self.parents), RANKED))  # A wider one would hold only padding.
         # A finished route is its own only child, so it stays in the beam at no cost.
         finished = np.where(self.classes >= 0, np.arange(len(self.classes)), -1)
         children = membership(np.column_stack([self.parents, finished]), len(self.parents))

@@ -8,12 +8,14 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from hbench.kernels.columns import column_sizes
-from hbench.kernels.compiled import Arrays, helper, in_chunks, kernel, stack_rows
+from hbench.kernels.compiled import Arrays, helper, in_chunks, kernel, require_positive, stack_rows
+from hbench.stored import Ids, storable
 
 _BITS = 21
 _SPACE = 32
 
 
+@storable("grams")
 @dataclass(frozen=True)
 class Grams:
     """Either a text's runs of `size` words, or each word's runs of `size` characters.
@@ -24,8 +26,13 @@ class Grams:
 
     size: int
     of_words: bool
-    buckets: np.ndarray
+    buckets: Ids
     """The hash of each column."""
+
+    def check_state(self, nodes: int) -> None:
+        require_positive(size=self.size)
+        if self.buckets.size and not 0 <= self.buckets.min() <= self.buckets.max() < 1 << _BITS:
+            raise ValueError(f"a hash has {_BITS} bits")
 
     @classmethod
     def fit(

@@ -15,14 +15,20 @@ from hbench.kernels.compiled import (
     require_width,
 )
 from hbench.kernels.groups import membership
+from hbench.stored import Dense, Floats, Sparse, storable
 
 
+@storable("linear")
 @dataclass(frozen=True)
 class Linear:
     """A row of weights for each node, and a bias for each or one for all."""
 
-    weights: csr_matrix
-    bias: np.ndarray | float = 0.0
+    weights: Sparse | Dense
+    bias: Floats | float = 0.0
+
+    def check_state(self, nodes: int) -> None:
+        if np.size(self.bias) not in (1, self.weights.shape[0]):
+            raise ValueError("each row of weights needs a bias")
 
     def scores(
         self, vectors: csr_matrix, nodes: np.ndarray, documents: np.ndarray | None = None

@@ -20,19 +20,26 @@ from hbench.kernels.compiled import (
     require_width,
 )
 from hbench.kernels.groups import membership
+from hbench.stored import Dense, Sparse, storable
 
 _TOLERANCE = 1e-3
 # For each term, where its postings start and stop; then the postings' places and values.
 _Postings = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
+@storable("quadratic")
 @dataclass(frozen=True)
 class Quadratic:
-    support: csr_matrix
-    duals: csr_matrix
+    support: Sparse | Dense
+    duals: Sparse
     """Shape (nodes, support vectors), signed."""
     gamma: float
     bias: float
+
+    def __post_init__(self) -> None:
+        require_positive(gamma=self.gamma)
+        if self.duals.shape[1] != self.support.shape[0]:
+            raise ValueError("the duals need a column for each support vector")
 
     def scores(self, vectors: csr_matrix, nodes: np.ndarray) -> np.ndarray:
         """A score in the place of each of `nodes`, which has a row for each document."""

@@ -22,17 +22,26 @@ from hbench.kernels.compiled import (
     stack_rows,
     unsigned,
 )
+from hbench.stored import Dense, Sparse, storable
 
 _PRODUCTS_PER_STEP = 4_000_000
 _TINY = np.finfo(np.float32).tiny  # Keeps a touched total from reading as untouched.
 
 
+@storable("index")
 @dataclass(frozen=True)
 class Index:
     """For each term, the vectors that hold it. Their values and the queries' must be positive."""
 
-    postings: csr_matrix
+    postings: Sparse
     effort: float
+
+    def __post_init__(self) -> None:
+        require_positive(effort=self.effort)
+
+    def __len__(self) -> int:
+        """How many vectors it holds."""
+        return int(self.postings.shape[1])
 
     @classmethod
     def of(cls, vectors: csr_matrix, effort: int | None = None) -> Self:
@@ -51,18 +60,22 @@ class Index:
     def search(self, queries: csr_matrix, k: int) -> Ranking:
         """The `k` vectors with the largest dot products, of those that share a term."""
         require_width(queries, self.postings.shape[0])
-        size = self.postings.shape[1]
+        size = len(self)
         found = _blank(queries.shape[0], min(k, size))
         inputs = arrays(queries), arrays(self.postings), size, self.effort
         in_chunks(lambda *chunk: _search(*inputs, *found, *chunk), queries.indptr)
         return found
 
 
+@storable("dense-index")
 @dataclass(frozen=True)
 class DenseIndex:
     """An exact search of embeddings."""
 
-    vectors: np.ndarray
+    vectors: Dense
+
+    def __len__(self) -> int:
+        return len(self.vectors)
 
     def search(self, queries: np.ndarray, k: int) -> Ranking:
         """The `k` vectors with the largest dot products."""
@@ -171,7 +184,7 @@ def _search(
         count = np.uint64(0)
         for entry in range(ends[query], ends[query + 1]):
             term, weight = terms[entry], weights[entry]
-            if weight <= 0:
+            if not weight > 0:  # NaN too, whose share would be any number.
                 continue
             first = posting_ends[term]
             share = np.uint32(min(posting_ends[term + 1] - first, effort * weight * weight + 1))

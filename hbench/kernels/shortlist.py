@@ -12,18 +12,25 @@ from hbench.kernels.compiled import require_positive
 from hbench.kernels.groups import membership, sum_rows
 from hbench.kernels.search import DenseIndex, Index, best
 from hbench.kernels.weighting import unit_rows
+from hbench.stored import Nodes, storable
 
 _EFFORT = 1000
 _PAIRS_PER_BATCH = 2_000_000
 
 
+@storable("shortlist")
 @dataclass(frozen=True)
 class Shortlist:
     """Candidate classes from a pruned index of each class's terms, or for embeddings centroids."""
 
-    classes: np.ndarray
+    classes: Nodes
     """Commonest first."""
     index: Index | DenseIndex
+
+    def check_state(self, nodes: int) -> None:
+        dense = isinstance(self.index, DenseIndex)
+        if len(self.index) != (len(self.classes) if dense else self.classes.max() + 1):
+            raise ValueError("the index does not hold the classes")
 
     @classmethod
     def fit(cls, vectors: Vectors, labels: np.ndarray) -> Self:

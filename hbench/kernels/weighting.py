@@ -10,13 +10,15 @@ from hbench.contract import Task
 from hbench.descriptions import with_descriptions
 from hbench.kernels.columns import column_sizes
 from hbench.kernels.compiled import CSR, Arrays, arrays, floats, in_chunks, kernel, require_width
+from hbench.stored import Floats, storable
 
 
+@storable("weighting")
 @dataclass(frozen=True)
 class TfIdf:
     """(1 + ln count) * idf, with each document scaled to unit length."""
 
-    idf: np.ndarray
+    idf: Floats
 
     @classmethod
     def fit(cls, counts: csr_matrix) -> Self:

@@ -1,52 +1,79 @@
-"""A model file: a zip of a manifest and the folder that the method saved."""
+"""A model file: a zip of a manifest and a fitted method. docs/model-files.md describes it."""
 
+import io
 import json
 import os
-import sys
+import shutil
 import tempfile
-import zlib
-from collections.abc import Sequence
-from contextlib import redirect_stdout
-from dataclasses import dataclass
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
-from zipfile import BadZipFile, ZipFile
+from typing import Annotated, Any, Literal
+from zipfile import ZipFile
 
+import cloudpickle
 import msgspec
-import numpy as np
 
+from hbench.contract import RANKED, Documents, Ranking
+from hbench.discovery.parts import implementation
 from hbench.discovery.plugins import Plugin
 from hbench.errors import UsageError
+from hbench.models import format_1
+from hbench.models.answers import as_ranking, checked_answer
+from hbench.models.archive import Members, new_member
 from hbench.models.calibration import Calibration
-from hbench.models.fitted import Fitted
-from hbench.models.state import NeedsTrust
+from hbench.models.fitted import OWN_FOLDER, STATE_ZIP, Fitted
+from hbench.models.installed import Installed
+from hbench.models.state import STATE, NeedsTrust, Newer
 from hbench.output import is_zip_with, replacing
 from hbench.taxonomy import Taxonomy
 from hbench.text.counts import Vocabulary
 
-FORMAT = 1
+FORMAT = 2
 _MANIFEST = "hbench-model.json"
-_DAMAGE = (BadZipFile, zlib.error, KeyError, ValueError, TypeError, AttributeError, EOFError)
+_COPIED_BYTES = 2**20
 
 
-@dataclass(frozen=True)
-class Manifest:
+class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     method: str
     params: dict[str, Any]
-    plugin: dict[str, Any]
-    names: Sequence[str]
-    parents: list[int]
+    plugin: dict[str, str | None]
+    taxonomy: dict[str, Any]
     vocabulary: Sequence[str]
     text_columns: Sequence[str]
     has_texts: bool
     calibration: dict[str, Any]
+    ranked: Annotated[int, msgspec.Meta(ge=1)] = RANKED
+    """How many places of a ranking the calibration was shown."""
+    tokenizer: Literal[1] = 1
+    """The rules by which `hbench.text.tokens` cut the vocabulary. Other rules need a new number."""
+
+
+class _Taxonomy(msgspec.Struct, forbid_unknown_fields=True):
+    names: tuple[str, ...]
+    parents: list[Annotated[int, msgspec.Meta(ge=-1, lt=2**31)]]
+    titles: tuple[str, ...] = ()
+    extra_edges: Sequence[tuple[int, int]] = ()
 
 
 def write_model(path: Path, manifest: Manifest, saved: Path) -> None:
+    """`saved` is the folder that `Fitted.save` wrote."""
     with replacing(path, "wb") as file, ZipFile(file, "w", strict_timestamps=False) as archive:
-        archive.writestr(_MANIFEST, json.dumps({"format": FORMAT, **vars(manifest)}))
-        for part in sorted(saved.rglob("*")):
-            archive.write(part, "model" / part.relative_to(saved))
+        described = {"format": FORMAT, **msgspec.structs.asdict(manifest)}
+        archive.writestr(_MANIFEST, json.dumps(described))
+        with ZipFile(saved / STATE_ZIP) as state:
+            for name in state.namelist():
+                with state.open(name) as source, new_member(archive, name) as copy:
+                    shutil.copyfileobj(source, copy, _COPIED_BYTES)
+        _add_own_folder(archive, saved / OWN_FOLDER)
+
+
+def _add_own_folder(archive: ZipFile, folder: Path) -> None:
+    for part in sorted(folder.rglob("*")):
+        archive.write(part, OWN_FOLDER / part.relative_to(folder))
 
 
 def is_model(path: Path) -> bool:
@@ -54,46 +81,132 @@ def is_model(path: Path) -> bool:
 
 
 class ModelFile:
-    """What a file holds, loaded. Only with `trust` may loading it run code."""
+    """What a file holds, loaded. Only with `trust` may loading it run code.
 
-    def __init__(self, path: str | os.PathLike[str], trust: bool) -> None:
-        # Kept for as long as the model, since a plugin may read its files late.
-        self._folder = tempfile.TemporaryDirectory(prefix="hbench-")
-        try:
-            with ZipFile(Path(path).expanduser()) as archive:
-                self.manifest = _manifest(path, json.loads(archive.read(_MANIFEST)), trust)
-                archive.extractall(self._folder.name)
-            self.taxonomy = Taxonomy(tuple(self.manifest.names), np.array(self.manifest.parents))
-            self.calibration = msgspec.convert(self.manifest.calibration, Calibration)
+    With `mapped`, its arrays are read from the file as they are needed, so it must not change.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], trust: bool, mapped: bool = False) -> None:
+        self._path, self._trust = os.fspath(path), trust
+        self._own_folder: Path | None = None
+        with self._explaining(), ZipFile(Path(path).expanduser()) as archive:
+            members, installed = Members(archive, mapped), Installed()
+            described, state = _in_this_format(members)
+            self.manifest = msgspec.convert(described, Manifest)
+            tree = msgspec.convert(self.manifest.taxonomy, _Taxonomy)
+            self.taxonomy = Taxonomy(**msgspec.structs.asdict(tree))
+            self.calibration = _calibration(self.manifest.calibration)
+            self.calibration.validate(self.taxonomy, len(self.manifest.vocabulary))
             self.vocabulary = Vocabulary(self.manifest.vocabulary)
-            plugin = Plugin(**self.manifest.plugin)
-            with redirect_stdout(sys.stderr):
-                classes = {} if plugin.bundled else plugin.registry("classifiers")
-                saved = Path(self._folder.name) / "model"
-                self.fitted = Fitted.load(plugin, classes.get(self.manifest.method), saved, trust)
+            method, unpack = self._method(installed), partial(self._unpack, members)
+            self.fitted = Fitted.decode(state, members, method, unpack, trust, installed)
+            if self.fitted.nodes != len(self.taxonomy):
+                raise ValueError("its method was fitted to another taxonomy")
+
+    def rank(self, documents: Documents) -> Ranking:
+        """For documents that are counted over `vocabulary`."""
+        try:
+            answer = self.fitted.predict(documents)
+            nodes, scores = as_ranking(checked_answer(answer, len(documents), len(self.taxonomy)))
+        except UsageError:
+            raise
+        except Exception as error:
+            # Parts that are each sound may yet not fit together, which the kernels then refuse.
+            raise UsageError(
+                f"{self._path} is damaged, or its method failed: {_cause(error)}"
+            ) from error
+        return Ranking(nodes[:, : self.manifest.ranked], scores[:, : self.manifest.ranked])
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A method with a `load` of its own travels as the files that it saved."""
+        fitted, files = self.fitted, None
+        if self._own_folder:
+            fitted, files = replace(fitted, classifier=None), io.BytesIO()
+            with ZipFile(files, "w", strict_timestamps=False) as archive:
+                _add_own_folder(archive, self._own_folder)
+        return vars(self) | {"fitted": cloudpickle.dumps(fitted), "_own_folder": files}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        method = self._method(Installed())  # First, since the pickle may name a .py file's module.
+        self.fitted = cloudpickle.loads(state["fitted"])
+        if files := state["_own_folder"]:
+            folder = self._unpack(Members(ZipFile(files)), OWN_FOLDER)
+            self.fitted.classifier = implementation(method).load(folder)
+
+    def _method(self, installed: Installed) -> Any:
+        name, plugin = self.manifest.method, msgspec.convert(self.manifest.plugin, Plugin)
+        if plugin.package is not None:
+            found = installed.method(name, plugin.package)
+        elif self._trust:
+            found = plugin.registry("classifiers").get(name)
+        else:
+            raise NeedsTrust
+        if found is None:
+            raise ImportError(f"{name!r}, of {plugin.package or plugin}")
+        return found
+
+    def _unpack(self, members: Members, prefix: str) -> Path:
+        """The folder lasts as long as the model, since a plugin may read its files late."""
+        try:
+            folder = tempfile.mkdtemp(prefix="hbench-")
+            remove = weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+            try:
+                self._own_folder = members.unpack(prefix, Path(folder))
+                return self._own_folder
+            except BaseException:
+                remove()
+                raise
+        except OSError as error:
+            raise UsageError(
+                f"Cannot unpack {self._path} into the temporary folder: {error.strerror}. "
+                "Name another with TMPDIR."
+            ) from None
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        path = self._path
+        try:
+            yield
         except UsageError:
             raise
         except NeedsTrust:
-            raise _untrusted(path, "a learner or vectoriser that") from None
+            raise UsageError(
+                f"{path} holds a pickle or names code outside the installed plugins, so loading "
+                "it can run any code. Pass --trust if you know where it came from."
+            ) from None
+        except Newer as error:
+            raise UsageError(
+                f"{path} was written by a newer hbench or plugin: it has {error}. "
+                "Upgrade to open it."
+            ) from None
         except ImportError as error:
             raise UsageError(f"{path} needs a plugin that is not installed: {error}.") from None
-        except OSError as error:
-            raise UsageError(f"Cannot read {error.filename or path}: {error.strerror}.") from None
-        except _DAMAGE as error:
-            raise UsageError(f"{path} is not an hbench model, or is damaged: {error}") from None
+        except Exception as error:
+            if isinstance(error, OSError) and error.filename:
+                raise UsageError(f"Cannot read {error.filename}: {error.strerror}.") from None
+            raise UsageError(
+                f"{path} is not an hbench model, or is damaged: {_cause(error)}"
+            ) from error
 
 
-def _manifest(path: str | os.PathLike[str], fields: dict[str, Any], trust: bool) -> Manifest:
-    if fields.pop("format") > FORMAT:
-        raise UsageError(f"{path} was written by a newer hbench. Upgrade to open it.")
-    manifest = Manifest(**fields)
-    if not (trust or Plugin(**manifest.plugin).bundled):
-        raise _untrusted(path, f"{manifest.method!r}, which")
-    return manifest
+def _in_this_format(members: Members) -> tuple[dict[str, Any], Any]:
+    """The fields of the manifest and of the state."""
+    described = msgspec.convert(json.loads(members.read(_MANIFEST)), dict[str, Any])
+    number = msgspec.convert(described.pop("format", None), Annotated[int, msgspec.Meta(ge=1)])
+    if number > FORMAT:
+        raise Newer(f"format {number}")
+    if number == 1:
+        return format_1.converted(described, members)
+    return described, json.loads(members.read(STATE))
 
 
-def _untrusted(path: str | os.PathLike[str], holding: str) -> UsageError:
-    return UsageError(
-        f"{path} holds {holding} is not bundled with hbench, so loading it can run any code. "
-        "Pass --trust if you know where it came from."
-    )
+def _calibration(stored: dict[str, Any]) -> Calibration:
+    for name in stored.keys() - {field.name for field in fields(Calibration)}:
+        raise ValueError(f"its calibration has the unknown field {name!r}")
+    return msgspec.convert(stored, Calibration)
+
+
+def _cause(error: Exception) -> str:
+    plain = isinstance(error, ValueError | msgspec.ValidationError)
+    return str(error) if plain else f"{type(error).__name__}: {error}"

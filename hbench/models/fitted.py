@@ -1,19 +1,30 @@
 """A fitted method, and saving it as a folder."""
 
+import json
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
+from zipfile import ZipFile
 
-import cloudpickle
+import msgspec
 
 from hbench.contract import Documents, Task
-from hbench.discovery.plugins import Plugin
-from hbench.models.state import load_state, save_state
+from hbench.discovery.parts import implementation
+from hbench.models.archive import Members
+from hbench.models.installed import Installed
+from hbench.models.state import STATE, Decoder, Encoder, Member, NeedsTrust, tag_in
+from hbench.stored import tag_of
 from hbench.text.options import TextOptions
 from hbench.text.preprocessing import Preprocessor
 
-_STATE, _PICKLE, _OWN_FOLDER, _TEXT = "state.zip", "model.pickle", "saved", "text.zip"
+STATE_ZIP, OWN_FOLDER = "state.zip", "saved/"
+
+
+class _State(msgspec.Struct, forbid_unknown_fields=True):
+    nodes: int
+    preprocessor: Any
+    classifier: Any
 
 
 @dataclass
@@ -22,42 +33,67 @@ class Fitted:
 
     classifier: Any
     preprocessor: Preprocessor | None
+    nodes: int
+    """The size of the taxonomy."""
 
     @classmethod
     def fit(cls, classifier: Any, text_options: dict[str, Any], task: Task) -> Self:
         preprocessor = Preprocessor(TextOptions(**text_options)) if text_options else None
         classifier.fit(preprocessor.fit(task) if preprocessor else task)
-        return cls(classifier, preprocessor)
+        return cls(classifier, preprocessor, len(task.taxonomy))
 
     def predict(self, documents: Documents) -> Any:
-        return self.classifier.predict(self._transform(documents))
+        made_over = self.preprocessor.transform(documents) if self.preprocessor else documents
+        return self.classifier.predict(made_over)
 
-    @cached_property
-    def _transform(self) -> Any:
-        return self.preprocessor.transformer() if self.preprocessor else lambda same: same
+    def save(self, constructor: Any, folder: Path) -> int:
+        """As typed state, or else by the method's own `save`, or else by pickle.
 
-    def save(self, plugin: Plugin, constructor: Any, folder: Path) -> int:
-        """Returns the size in bytes."""
+        Returns the size in bytes.
+        """
+        method, classifier = implementation(constructor), self.classifier
         folder.mkdir()
-        if self.preprocessor:
-            save_state(self.preprocessor, folder / _TEXT)
-        if plugin.bundled:
-            save_state(self.classifier, folder / _STATE)
-        elif hasattr(constructor, "save") and hasattr(constructor, "load"):
-            (folder / _OWN_FOLDER).mkdir()
-            self.classifier.save(folder / _OWN_FOLDER)
-        else:
-            with (folder / _PICKLE).open("wb") as file:
-                cloudpickle.dump(self.classifier, file)
+        with ZipFile(folder / STATE_ZIP, "w") as archive:
+            encoder = Encoder(archive)
+            if tag_of(method) and type(classifier) is method:
+                stored = classifier
+            elif hasattr(method, "save") and hasattr(method, "load"):
+                (folder / OWN_FOLDER).mkdir()
+                classifier.save(folder / OWN_FOLDER)
+                stored = {"tag": "$folder", "member": OWN_FOLDER}
+            else:
+                stored = encoder.pickled(classifier)
+            encoder.write(msgspec.structs.asdict(_State(self.nodes, self.preprocessor, stored)))
         return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
     @classmethod
-    def load(cls, plugin: Plugin, constructor: Any, folder: Path, trust: bool = True) -> Self:
-        """A bundled method needs no `constructor`, and without `trust` runs no saved code."""
-        preprocessor = load_state(folder / _TEXT) if (folder / _TEXT).exists() else None
-        if plugin.bundled:
-            return cls(load_state(folder / _STATE, trust), preprocessor)
-        if not (folder / _PICKLE).exists():
-            return cls(constructor.load(folder / _OWN_FOLDER), preprocessor)
-        with (folder / _PICKLE).open("rb") as file:
-            return cls(cloudpickle.load(file), preprocessor)
+    def load(cls, constructor: Any, folder: Path) -> Self:
+        """What `save` has just written, which is trusted."""
+        with ZipFile(folder / STATE_ZIP) as archive:
+            members = Members(archive)
+            state = json.loads(members.read(STATE))
+            return cls.decode(state, members, constructor, folder.joinpath, trust=True)
+
+    @classmethod
+    def decode(
+        cls,
+        fields: Any,
+        members: Members,
+        constructor: Any,
+        own_folder: Callable[[str], Path],
+        trust: bool,
+        installed: Installed | None = None,
+    ) -> Self:
+        state, method = msgspec.convert(fields, _State), implementation(constructor)
+        decoder = Decoder(members, state.nodes, trust, installed)
+        if tag_in(state.classifier) == "$pickle":
+            classifier = decoder.unpickled(state.classifier)
+        elif tag_in(state.classifier) == "$folder":
+            if not trust:
+                raise NeedsTrust
+            classifier = method.load(own_folder(msgspec.convert(state.classifier, Member).member))
+        elif tag_of(method):
+            classifier = decoder.decode(state.classifier, method)
+        else:
+            raise ValueError("the installed method does not read typed state")
+        return cls(classifier, decoder.decode(state.preprocessor, Preprocessor | None), state.nodes)

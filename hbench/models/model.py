@@ -10,7 +10,6 @@ from hbench.data.tables.rows import joined_text
 from hbench.data.tables.table import Table
 from hbench.data.tables.typed import as_cell
 from hbench.errors import UsageError
-from hbench.models.answers import as_ranking, checked_answer
 from hbench.models.confidence import answers
 from hbench.models.file import ModelFile
 from hbench.models.inputs import open_input
@@ -24,10 +23,15 @@ class Prediction(NamedTuple):
 
 
 class Model:
-    """A model that `hbench train` saved. Only with `trust` may loading it run code."""
+    """A model that `hbench train` saved. Only with `trust` may loading it run code.
 
-    def __init__(self, path: str | os.PathLike[str], *, trust: bool = False) -> None:
-        self._file = ModelFile(path, trust)
+    With `mmap`, processes share its arrays through the file, which must then not be written to.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], *, trust: bool = False, mmap: bool = False
+    ) -> None:
+        self._file = ModelFile(path, trust, mmap)
         self.manifest, self.taxonomy = self._file.manifest, self._file.taxonomy
         self._lock = Lock()  # A method or its tokeniser may not be safe in two threads at once.
 
@@ -79,5 +83,4 @@ class Model:
 
     def _ranked(self, known: Documents) -> Ranking:
         with self._lock:
-            answer = self._file.fitted.predict(known)
-        return as_ranking(checked_answer(answer, len(known), len(self.taxonomy)))
+            return self._file.rank(known)

@@ -24,7 +24,7 @@ def fit(job: FitJob, channel: Channel) -> FitReport:
     with meter.measuring():
         fitted = Fitted.fit(constructor(**job.params), job.text_options, task)
     with meter.charging(_model_io(job)):
-        size = fitted.save(job.plugin, constructor, job.model_folder)
+        size = fitted.save(constructor, job.model_folder)
     models = int(getattr(fitted.classifier, "n_models", 1))
     return FitReport(meter.measurement(), len(task.taxonomy), size, models, code)
 
@@ -32,7 +32,7 @@ def fit(job: FitJob, channel: Channel) -> FitReport:
 def predict(job: PredictJob, channel: Channel) -> PredictReport:
     meter, constructor = _prepare(job, channel)
     with meter.watching_memory(), meter.charging(_model_io(job)):
-        fitted = Fitted.load(job.plugin, constructor, job.model_folder)
+        fitted = Fitted.load(constructor, job.model_folder)
     documents = load_questions(job.questions_file)
     count = len(documents)
     with meter.measuring():

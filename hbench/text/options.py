@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from hbench.stored import storable
 
+
+@storable("text-options")
 @dataclass(frozen=True)
 class TextOptions:
     """docs/preprocessing.md describes them."""

@@ -2,14 +2,15 @@
 
 import html
 import re
-from collections.abc import Callable
-from dataclasses import replace
-from functools import cache
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.sparse import csr_matrix, hstack, identity
 
 from hbench.contract import Documents, Task
+from hbench.stored import state, storable
 from hbench.text.counts import Vocabulary, count_items, document_frequency, keep_training_terms
 from hbench.text.options import NEED_TEXTS, TextOptions
 from hbench.text.tokens import tokenize
@@ -17,18 +18,31 @@ from hbench.text.tokens import tokenize
 _NOISE = re.compile(
     r"</?[A-Za-z][^<>]*>|(?:https?://|www\.)\S+|(?<![\w.+-])[\w.+-]+@[\w.-]+|\b\d+\b"
 )
-_SHORTEST_CHARACTER_GRAM = 3
 
 
+@storable("preprocessor")
+@dataclass(eq=False)
 class Preprocessor:
-    def __init__(self, options: TextOptions) -> None:
+    options: TextOptions
+
+    terms: Sequence[str] = state()
+    stop_words: Sequence[str] | None = state(None)
+    """Kept, since the library's list changes. None stands for that list as it now is."""
+    shortest_character_gram: int = state(3)
+
+    def __post_init__(self) -> None:
+        options = self.options
         most = 1 if options.max_features is None else options.max_features
         if min(options.ngrams, options.min_df, most, options.char_ngrams + 1) < 1:
             raise ValueError("ngrams, min_df and max_features start at 1, and char_ngrams at 0")
-        self.options = options
+
+    def check_state(self, nodes: int) -> None:
+        if self.shortest_character_gram < 1:
+            raise ValueError("an n-gram has at least one character")
 
     def fit(self, task: Task) -> Task:
         """The task with its documents made over. Only they decide the vocabulary."""
+        self.stop_words = _stop_words(self.options)
         documents, descriptions = self._counted(task.documents, task.descriptions)
         documents, descriptions = keep_training_terms([documents, descriptions])
         kept = self._selected(documents.counts, task.labels)
@@ -39,19 +53,24 @@ class Preprocessor:
         )
         return replace(task, documents=documents, descriptions=descriptions)
 
-    def transformer(self) -> Callable[[Documents], Documents]:
-        vocabulary = Vocabulary(self.terms)
-        return lambda documents: vocabulary.recount(*self._counted(documents))
+    def transform(self, documents: Documents) -> Documents:
+        return self._vocabulary.recount(*self._counted(documents))
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.terms)
 
     def _counted(self, *parts: Documents) -> list[Documents]:
         options, plain = self.options, TextOptions()
         if all(getattr(options, name) == getattr(plain, name) for name in NEED_TEXTS):
             return list(parts)
-        words = _word_cutter(options)
+        stop_words = _stop_words(options) if self.stop_words is None else self.stop_words
+        words = _word_cutter(options, set(stop_words))
         texts = [[" ".join(words(text)) for text in part.texts or ()] for part in parts]
         matrices, terms = count_items(texts, lambda text: _word_grams(text.split(), options.ngrams))
         [in_term], grams = count_items(
-            [terms], lambda term: _character_grams(term, options.char_ngrams)
+            [terms],
+            lambda term: _character_grams(term, self.shortest_character_gram, options.char_ngrams),
         )
         features = hstack([identity(len(terms), np.float32), in_term], format="csr")
         rewritten = options.clean or options.stop_words or options.lemmatize or options.stem
@@ -79,17 +98,21 @@ def chi_squared(counts: csr_matrix, labels: np.ndarray) -> np.ndarray:
     return np.asarray(observed.power(2).T @ (1 / shares) / np.maximum(totals, 1e-12) - totals)
 
 
-def _word_cutter(options: TextOptions) -> Callable[[str], list[str]]:
-    """Each library is imported only if it is asked for."""
-    language, steps, stop_words = options.language, [], set()
-    if options.stop_words:
-        import stopwordsiso
+def _stop_words(options: TextOptions) -> list[str]:
+    if not options.stop_words:
+        return []
+    import stopwordsiso
 
-        stop_words = {word.casefold() for word in stopwordsiso.stopwords(language)}
-        if not stop_words:
-            raise ValueError(
-                f"there are no stop words for {language!r}; use a code such as en or ru"
-            )
+    if not (words := stopwordsiso.stopwords(options.language)):
+        raise ValueError(
+            f"there are no stop words for {options.language!r}; use a code such as en or ru"
+        )
+    return sorted({word.casefold() for word in words})
+
+
+def _word_cutter(options: TextOptions, stop_words: set[str]) -> Callable[[str], list[str]]:
+    """Each library is imported only if it is asked for."""
+    language, steps = options.language, []
     if options.lemmatize:
         import simplemma
 
@@ -117,10 +140,10 @@ def _word_grams(words: list[str], longest: int) -> list[str]:
     return words + [" ".join(words[at : at + n]) for n in sizes for at in range(len(words) - n + 1)]
 
 
-def _character_grams(term: str, longest: int) -> list[str]:
+def _character_grams(term: str, shortest: int, longest: int) -> list[str]:
     """Within a word, with its edges marked. The leading # keeps them apart from words."""
     if " " in term or not longest:
         return []
     word = f"<{term}>"
-    sizes = range(min(_SHORTEST_CHARACTER_GRAM, longest), min(longest, len(word)) + 1)
+    sizes = range(min(shortest, longest), min(longest, len(word)) + 1)
     return [f"#{word[at : at + n]}" for n in sizes for at in range(len(word) - n + 1)]

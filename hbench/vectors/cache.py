@@ -6,18 +6,23 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from typing import IO, Any
 from uuid import uuid4
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
+import msgspec
 import numpy as np
 
+from hbench import caches
+from hbench.contract import Task
 from hbench.discovery.libraries import installed_versions, library_versions
 from hbench.errors import UsageError
 from hbench.folders import cache_folder
-from hbench.models.state import load_state, save_state
+from hbench.models.archive import Members
+from hbench.models.state import STATE, Decoder, Encoder, NeedsTrust
 from hbench.output import replacing
+from hbench.stored import tag_of
 from hbench.workers.meter import Expense
 
-_DAMAGE = (OSError, BadZipFile, ValueError, KeyError, EOFError)
+_DAMAGE = (OSError, BadZipFile, ValueError, KeyError, EOFError, TypeError, msgspec.ValidationError)
 
 
 @dataclass(frozen=True)
@@ -30,15 +35,21 @@ class Shard:
     """Each text's part of the expense."""
     expense: Expense
 
+    def __post_init__(self) -> None:
+        if self.vectors.ndim != 2 or not len(self.digests) == len(self.vectors) == len(self.shares):
+            raise ValueError("each text needs a vector and a share")
+
 
 class Cache:
     """Files are written whole and never changed, so runs can share a folder without locks.
 
     A file that is damaged, or was made with other versions of its libraries, is passed over.
+    Nothing here is pickled, since others may be able to write to the folder.
     """
 
     def __init__(self, key: str) -> None:
         self._folder = cache_folder() / "vectors" / key
+        caches.mark_in_use(self._folder)
 
     def shards(self, digests: np.ndarray) -> Iterator[Shard]:
         """Those that hold any of these texts."""
@@ -53,23 +64,31 @@ class Cache:
             fields: dict[str, Any] = vars(shard) | {"expense": _stamped(shard.expense)}
             np.savez(file, **fields)
 
-    def fitted(self) -> tuple[Any, Expense] | None:
-        with suppress(*_DAMAGE):
-            vectorizer, stamp = load_state(self._folder / "fitted.zip", trust=True)
-            if expense := _current(stamp):
-                return vectorizer, expense
+    def fitted(self, cls: type, task: Task) -> tuple[Any, Expense] | None:
+        with suppress(Exception), ZipFile(self._folder / "fitted.zip") as archive:
+            members = Members(archive)
+            state = json.loads(members.read(STATE))
+            if tag_of(cls) and (expense := _current(state["expense"])):
+                decoder = Decoder(members, len(task.taxonomy), trust=False)
+                return decoder.decode(state["vectorizer"], cls), expense
         return None
 
     def add_fitted(self, vectorizer: Any, expense: Expense) -> None:
-        with self._writing("fitted.zip") as file:
-            save_state([vectorizer, _stamped(expense)], file)
+        """Raises `NeedsTrust` for one that only a pickle could hold."""
+        if not tag_of(type(vectorizer)):
+            raise NeedsTrust
+        with self._writing("fitted.zip") as file, ZipFile(file, "w") as archive:
+            state = {"vectorizer": vectorizer, "expense": _stamped(expense)}
+            Encoder(archive, trust=False).write(state)
 
     @contextmanager
     def _writing(self, name: str) -> Iterator[IO[bytes]]:
         self._folder.mkdir(parents=True, exist_ok=True)
+        caches.mark_in_use(self._folder)
         # A full disk costs later runs their shortcut, and should not cost this one its result.
         with suppress(UsageError), replacing(self._folder / name, "wb") as file:
             yield file
+        caches.trim()
 
 
 def _stamped(expense: Expense) -> str:
@@ -79,4 +98,4 @@ def _stamped(expense: Expense) -> str:
 def _current(stamp: str) -> Expense | None:
     fields, libraries = json.loads(stamp)
     libraries.pop("hbench", None)  # The key covers as much of its source as matters.
-    return Expense(**fields) if installed_versions(libraries) == libraries else None
+    return msgspec.convert(fields, Expense) if installed_versions(libraries) == libraries else None

@@ -3,15 +3,20 @@
 import json
 import pickle
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from hashlib import sha256
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
+import cloudpickle
+import msgspec
 import numpy as np
 from scipy.sparse import csr_matrix, issparse
 
 from hbench.contract import Documents, Task, Vectors
 from hbench.discovery.parts import Part, build_part, part_hash, require_libraries
 from hbench.discovery.vectorizers import find_vectorizer
+from hbench.models.state import NeedsTrust
+from hbench.stored import Foreign, state, storable
 from hbench.vectors.cache import Cache, Shard
 from hbench.workers import meter
 from hbench.workers.machine import processor
@@ -20,6 +25,8 @@ _TEXTS_PER_STEP = 128
 _TEXTS_PER_SHARD = 2048
 
 
+@storable("vectorizer")
+@dataclass(eq=False)
 class Vectorizer:
     """`Vectorizer("bert")`, or with settings `Vectorizer({"name": "bert", "max_length": 128})`.
 
@@ -27,12 +34,18 @@ class Vectorizer:
     runs are charged what that cost.
     """
 
+    part: Part = "tfidf"
+    inner: Annotated[Any, Foreign(unless_among="vectorizers")] = None
+    """By default, the one that `part` names."""
+    key: Annotated[str, msgspec.Meta(pattern="^[0-9a-f]*$")] = state("")
+    """The name of its folder in the cache, if it has one."""
+
     find = staticmethod(find_vectorizer)
 
-    def __init__(self, part: Part = "tfidf") -> None:
-        self.part, self.key = part, ""
-        with meter.off_the_clock("import"):
-            self.inner = build_part(find_vectorizer, part)
+    def __post_init__(self) -> None:
+        if self.inner is None:
+            with meter.off_the_clock("import"):
+                self.inner = build_part(find_vectorizer, self.part)
 
     def fit(self, task: Task) -> Self:
         kind, clock = getattr(self.inner, "cache", None), meter.running()
@@ -41,7 +54,7 @@ class Vectorizer:
             return self
         with clock.charging("io"):
             self.key = self._key(task, kind)
-            found = Cache(self.key).fitted() if kind == "fitted" else None
+            found = Cache(self.key).fitted(type(self.inner), task) if kind == "fitted" else None
         if found:
             self.inner, expense = found
             clock.charge(expense)
@@ -50,8 +63,15 @@ class Vectorizer:
             self.inner.fit(task)
             if kind == "fitted":
                 with clock.charging("io"):
-                    Cache(self.key).add_fitted(self.inner, spent())
+                    self._keep_fit(spent())
         return self
+
+    def _keep_fit(self, expense: meter.Expense) -> None:
+        try:
+            Cache(self.key).add_fitted(self.inner, expense)
+        except NeedsTrust:
+            # Each run fits it anew, and reuses vectors only if the fit came out just the same.
+            self.key = sha256(cloudpickle.dumps([self.key, self.inner])).hexdigest()[:32]
 
     def transform(self, documents: Documents) -> Vectors:
         """A row of 32-bit floats for each document, as a CSR matrix or an array."""

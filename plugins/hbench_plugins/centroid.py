@@ -4,7 +4,7 @@ The weighting, the ancestors and the shortlist are ours.
 """
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -13,6 +13,7 @@ import hbench
 from hbench import kernels
 
 
+@hbench.storable("centroid")
 @dataclass
 class Centroid:
     """Cosine to each class's centroid, plus its ancestors' with smaller weights.
@@ -24,6 +25,13 @@ class Centroid:
     decay: float = 0.2
     ancestors: int = 2
     shortlist: int | None = 16
+
+    weigh: kernels.TfIdf = hbench.state()
+    candidates: kernels.Shortlist = hbench.state()
+    own: kernels.Linear = hbench.state()
+    subtrees: kernels.Linear = hbench.state()
+    above: Annotated[np.ndarray, hbench.Array("node", 2)] = hbench.state()
+    weights: hbench.Floats = hbench.state()
 
     tuning_grid: ClassVar = {"decay": [0, 0.1, 0.2, 0.4, 0.6]}
     citation = "After the LSHTC1 entry XipengQiu (2009)."
@@ -38,7 +46,7 @@ class Centroid:
         # A class near the top repeats its top category, so that every class sums as many terms.
         steps = np.arange(1, self.ancestors + 1)
         self.above = tree.ancestor(nodes[:, None], np.maximum(tree.depths[:, None] - steps, 1))
-        self.weights = self.decay**steps
+        self.weights = float(self.decay) ** steps
         routes = tree.paths[labels]
         needed = np.where(np.isin(routes, self.above[labels]), routes, -1)
         self.subtrees = self._centroids(vectors, needed, len(tree))

@@ -13,6 +13,7 @@ import hbench
 from hbench import kernels
 
 
+@hbench.storable("echo")
 @dataclass
 class Echo:
     """Activation spreads from a document's terms to the classes and back; the score is the product.
@@ -24,6 +25,12 @@ class Echo:
 
     power: float = 1.0
     shortlist: int | None = 16
+
+    weigh: kernels.TfIdf = hbench.state()
+    candidates: kernels.Shortlist = hbench.state()
+    links: kernels.Linear = hbench.state()
+    term_totals: hbench.Floats = hbench.state()
+    class_totals: hbench.Floats = hbench.state()
 
     tuning_grid: ClassVar = {"power": [0.5, 1, 2]}
     citation = "After the LSHTC1 entry Brouard (2009)."

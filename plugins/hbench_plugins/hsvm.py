@@ -13,6 +13,7 @@ import hbench
 from hbench import kernels
 
 
+@hbench.storable("hsvm")
 @dataclass
 class HierarchicalSvm:
     """Linear SVMs that choose among each parent's children, followed down the tree with a beam.
@@ -30,6 +31,11 @@ class HierarchicalSvm:
     sharpness: float = 4.0
     epochs: int = 4
     prune: float = 0.05
+
+    weigh: kernels.TfIdf = hbench.state()
+    descent: kernels.Descent = hbench.state()
+    model: kernels.Linear = hbench.state()
+    n_models: int = hbench.state()
 
     tuning_grid: ClassVar = {"C": [0.5, 1, 2, 4], "sharpness": [2, 4, 8]}
     citation = "After the LSHTC1 entry logicators (2009)."

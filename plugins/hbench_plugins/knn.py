@@ -13,6 +13,7 @@ import hbench
 from hbench import kernels
 
 
+@hbench.storable("knn")
 @dataclass
 class NearestNeighbours:
     """The nearest documents by cosine vote for their classes, with that cosine to a `power`.
@@ -24,6 +25,11 @@ class NearestNeighbours:
     power: float = 2.5
     effort: int | None = 20000
 
+    weigh: kernels.TfIdf = hbench.state()
+    index: kernels.Index = hbench.state()
+    ballots: hbench.Sparse = hbench.state()
+    commonest: hbench.Nodes = hbench.state()
+
     tuning_grid: ClassVar = {"neighbours": [10, 40, 100], "power": [1, 2.5, 5]}
     citation = "After the LSHTC1 entry NakaCristo (2009)."
 
@@ -32,6 +38,10 @@ class NearestNeighbours:
         self.index = kernels.Index.of(vectors, self.effort)
         self.ballots = kernels.membership(labels, len(task.taxonomy)).T.tocsr()
         self.commonest = kernels.commonest(labels)
+
+    def check_state(self, nodes: int) -> None:
+        if self.ballots.shape != (len(self.index), nodes):
+            raise ValueError("each neighbour needs a vote among the nodes")
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
         return kernels.in_batches(self.weigh(documents.counts), self.neighbours, self._rank)

@@ -13,6 +13,7 @@ import hbench
 from hbench import kernels
 
 
+@hbench.storable("knn-nb")
 @dataclass
 class KnnNaiveBayes:
     """Multinomial naive Bayes, smoothed towards the parent, over the nearest neighbours' classes.
@@ -28,6 +29,14 @@ class KnnNaiveBayes:
     parent_share: float = 0.05
     prior_weight: float = 0.3
     effort: int | None = 4000
+
+    weigh: kernels.TfIdf = hbench.state()
+    index: kernels.Index = hbench.state()
+    commonest: hbench.Nodes = hbench.state()
+    parents: hbench.Nodes = hbench.state()
+    labels: hbench.Nodes = hbench.state()
+    own: kernels.Linear = hbench.state()
+    pooled: kernels.Linear = hbench.state()
 
     tuning_grid: ClassVar = {"class_share": [0.05, 0.2, 0.5], "prior_weight": [0, 0.3, 1]}
     citation = "After the LSHTC1 entry Turing (2009)."
@@ -63,6 +72,10 @@ class KnnNaiveBayes:
         prior = np.log(np.maximum(np.bincount(labels, minlength=len(tree)), 1))
         self.own = kernels.Linear(own, self.prior_weight * prior)
         self.pooled = kernels.Linear(pooled)
+
+    def check_state(self, nodes: int) -> None:
+        if len(self.labels) != len(self.index) + 1:
+            raise ValueError("each neighbour needs a label")
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
         return kernels.in_batches(documents.counts, self.neighbours, self._rank)

@@ -1,12 +1,19 @@
 """The floor that every method should beat."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 import hbench
 
 
+@hbench.storable("majority")
+@dataclass
 class Majority:
     """Always the commonest training class."""
+
+    nodes: hbench.Nodes = hbench.state()
+    shares: hbench.Floats = hbench.state()
 
     learns = False
 

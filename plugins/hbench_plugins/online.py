@@ -15,6 +15,7 @@ from hbench_plugins.ooz import Ooz
 from hbench_plugins.pa import PassiveAggressive
 
 
+@hbench.storable("online")
 @dataclass
 class Online:
     """The score of `pa` plus `ooz_weight` times that of `ooz`, over the shortlist of `pa`."""
@@ -22,6 +23,9 @@ class Online:
     ooz_weight: float = 5.0
     epochs: int = PassiveAggressive.epochs
     shortlist: int | None = PassiveAggressive.shortlist
+
+    pa: PassiveAggressive = hbench.state()
+    ooz: kernels.Linear = hbench.state()
 
     n_models = 2
     tuning_grid: ClassVar = {"ooz_weight": [1, 2.5, 5, 10]}

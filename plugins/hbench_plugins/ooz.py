@@ -13,6 +13,7 @@ import hbench
 from hbench import kernels
 
 
+@hbench.storable("ooz")
 @dataclass
 class Ooz:
     """Each term shares a weight of at most 1 among a few classes, and shifts it on each mistake.
@@ -29,6 +30,10 @@ class Ooz:
     links: int = 96
     epochs: int = 6
     prune: float = 2e-5
+
+    weigh: kernels.TfIdf = hbench.state()
+    weights: hbench.Sparse = hbench.state()
+    commonest: hbench.Nodes = hbench.state()
 
     tuning_grid: ClassVar = {"rate": [0.03, 0.1, 0.3], "scaling": [0, 0.5, 1]}
     citation = "Madani and Huang, KDD 2008."
@@ -49,6 +54,10 @@ class Ooz:
         lengths = np.sqrt(np.bincount(self.weights.indices, self.weights.data**2))
         self.weights.data /= lengths[self.weights.indices] ** self.scaling
         self.commonest = kernels.commonest(labels)
+
+    def check_state(self, nodes: int) -> None:
+        if self.weights.shape[1] > nodes:
+            raise ValueError("there are weights for more nodes than the taxonomy has")
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
         index = kernels.Index(self.weights, effort=np.inf)

@@ -10,6 +10,7 @@ import hbench
 from hbench import kernels
 
 
+@hbench.storable("pa")
 @dataclass
 class PassiveAggressive:
     """An online learner that moves weight from the best wrong class to the true one.
@@ -22,6 +23,10 @@ class PassiveAggressive:
     epochs: int = 4
     shortlist: int | None = 12
     prune: float = 0.02
+
+    weigh: kernels.TfIdf = hbench.state()
+    candidates: kernels.Shortlist = hbench.state()
+    model: kernels.Linear = hbench.state()
 
     tuning_grid: ClassVar = {"C": [0.1, 0.3, 1, 3], "epochs": [4, 8]}
     citation = "Crammer et al., Online Passive-Aggressive Algorithms, JMLR 2006."

@@ -14,6 +14,7 @@ from hbench import kernels
 from hbench_plugins.svm import Svm
 
 
+@hbench.storable("poly-svm")
 @dataclass
 class PolynomialSvm:
     """One-vs-rest SVMs on (gamma x.z + 1)^2, plus `linear_weight` times the scores of `svm`.
@@ -29,6 +30,10 @@ class PolynomialSvm:
     negatives: int | None = 12
     shortlist: int | None = 12
     epochs: int = 4
+
+    linear: Svm = hbench.state()
+    quadratic: kernels.Quadratic = hbench.state()
+    n_models: int = hbench.state()
 
     tuning_grid: ClassVar = {"gamma": [1, 3, 10], "C": [0.5, 2]}
     citation = "After the LSHTC1 entry alpaca (2009)."

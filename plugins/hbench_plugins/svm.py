@@ -10,6 +10,7 @@ import hbench
 from hbench import kernels
 
 
+@hbench.storable("svm")
 @dataclass
 class Svm:
     """One-vs-rest linear SVMs on hard negatives, for each class and each group of siblings.
@@ -27,6 +28,13 @@ class Svm:
     shortlist: int | None = 16
     epochs: int = 5
     prune: float = 0.1
+
+    weigh: kernels.TfIdf = hbench.state()
+    candidates: kernels.Shortlist = hbench.state()
+    group: hbench.Nodes = hbench.state()
+    classes: kernels.Linear = hbench.state()
+    groups: kernels.Linear = hbench.state()
+    n_models: int = hbench.state()
 
     tuning_grid: ClassVar = {
         "C": [0.5, 1, 2, 4],

@@ -13,6 +13,7 @@ import hbench
 from hbench import kernels
 
 
+@hbench.storable("two-level-svm")
 @dataclass
 class TwoLevelSvm:
     """A Crammer-Singer SVM chooses a node of the upper level, and that node's own SVM a class.
@@ -26,6 +27,13 @@ class TwoLevelSvm:
     epochs: int = 4
     shortlist: int | None = 16
     prune: float = 0.02
+
+    weigh: kernels.TfIdf = hbench.state()
+    candidates: kernels.Shortlist = hbench.state()
+    group: hbench.Nodes = hbench.state()
+    upper: kernels.Linear = hbench.state()
+    lower: kernels.Linear = hbench.state()
+    n_models: int = hbench.state()
 
     tuning_grid: ClassVar = {"level": [1, 2, 3], "C": [0.3, 1, 3]}
     citation = "After the LSHTC1 entry arthur_general (2009)."

@@ -1,8 +1,8 @@
-"""How much each opinion counts."""
+"""How much each feature counts."""
 
 import numpy as np
 
-# For each opinion: its weight alone, beside a vectoriser's panel, and in that panel.
+# For each feature: its weight alone, beside a vectoriser's base models, and among those.
 # benchmarks/blend_prior.py fits them to the validation splits of several data sets.
 PRIOR = {
     "beam": (1.26, 0.93, 0.19),
@@ -21,29 +21,29 @@ PRIOR = {
 FOR_LONG_TEXTS = {"centroid": 5.0, "parent": 1.0, "grandparent": 0.5}
 
 
-def prior_weights(panels: int) -> np.ndarray:
+def prior_weights(representations: int) -> np.ndarray:
     table = np.array(list(PRIOR.values()), float).T
-    return table[0] if panels == 1 else table[1:].ravel()
+    return table[0] if representations == 1 else table[1:].ravel()
 
 
 def learned_weights(
-    opinions: np.ndarray, classes: np.ndarray, truth: np.ndarray, prior: np.ndarray, pull: float
+    features: np.ndarray, candidates: np.ndarray, truth: np.ndarray, prior: np.ndarray, pull: float
 ) -> np.ndarray:
-    """A softmax over each document's `classes`, with a ridge of `pull` towards the prior.
+    """A softmax over each document's `candidates`, with a ridge of `pull` towards the prior.
 
-    `opinions` has shape (documents, classes, opinions).
+    `features` has shape (documents, candidates, features).
     """
     from scipy.optimize import minimize  # Slow to import, and predicting does not need it.
 
-    right = classes == truth[:, None]
+    right = candidates == truth[:, None]
     if not (proposed := right.any(axis=1)).any():
         return prior
-    opinions, right, real = opinions[proposed], right[proposed], classes[proposed] >= 0
-    gaps = (opinions - opinions[right][:, None]) * real[:, :, None]
+    features, right, real = features[proposed], right[proposed], candidates[proposed] >= 0
+    gaps = (features - features[right][:, None]) * real[:, :, None]
     flat = gaps.reshape(-1, len(prior)).astype(float)
-    # In units of each opinion's spread within a document, so that one ridge suits them all.
+    # In units of each feature's spread within a document, so that one ridge suits them all.
     shares = real / real.sum(axis=1, keepdims=True)
-    means = np.einsum("dc,dco->do", shares, gaps)
+    means = np.einsum("dc,dcf->df", shares, gaps)
     spreads = np.sqrt(
         np.maximum((shares.ravel() @ flat**2 - (means**2).sum(axis=0)) / len(real), 1e-6)
     )

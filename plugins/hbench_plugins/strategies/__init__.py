@@ -10,9 +10,11 @@ import numpy as np
 
 import hbench
 from hbench import kernels
-from hbench_plugins.strategies.learners import find_learner
+from hbench_plugins.strategies.decomposition import Decomposition
+from hbench_plugins.strategies.learners import LearnedModel, find_learner
+from hbench_plugins.strategies.learners.linear import LinearModel
 from hbench_plugins.strategies.overrides import Overrides, learners_by_branch
-from hbench_plugins.strategies.tree import Course, Tree
+from hbench_plugins.strategies.tree import Tree
 
 
 @dataclass
@@ -20,30 +22,43 @@ class Strategy:
     vectorizer: hbench.Part = "tfidf"
     learner: hbench.Part = "linear"
 
+    beam: int = hbench.state(kernels.RANKED)
+    vectorize: hbench.Vectorizer = hbench.state()
+    models: list[LearnedModel] = hbench.state()
+    masks: list[hbench.Flags] = hbench.state()
+    """For each learner's model, the branches that it scores."""
+    descent: kernels.Descent = hbench.state()
+    n_models: int = hbench.state()
+
     parts: ClassVar = {"vectorizer": hbench.Vectorizer.find, "learner": find_learner}
     tuning_grid: ClassVar = {"learner.C": [0.5, 1, 2, 4]}
     citation = "Silla and Freitas, A Survey of Hierarchical Classification, 2011."
 
     def fit(self, task: hbench.Task) -> None:
         task = kernels.with_descriptions(task)
-        course = self._course(task)
+        decomposition = self._decompose(task)
         # Built first, so that a mistake in them does not wait for the encoder.
         learners = [
             (hbench.build_part(find_learner, learner), branches)
-            for learner, branches in self._learners(course, task.taxonomy)
+            for learner, branches in self._learners(decomposition, task.taxonomy)
         ]
         self.vectorize = hbench.Vectorizer(self.vectorizer).fit(task)
         vectors = self.vectorize.transform(task.documents)
-        self.models = [each.fit(vectors, course.only(mask), task) for each, mask in learners]
+        self.models = [each.fit(vectors, decomposition.only(mask), task) for each, mask in learners]
         self.masks = [np.append(mask, False) for _, mask in learners]
-        self.descent = course.tree.descent
-        self.n_models = len(np.unique(course.model_of[1:]))
+        self.descent = decomposition.tree.descent
+        self.n_models = len(np.unique(decomposition.model_of[1:]))
+
+    def check_state(self, nodes: int) -> None:
+        if [len(mask) - 1 for mask in self.masks] != [len(self.descent.parents)] * len(self.models):
+            raise ValueError("each model needs a mask of the branches")
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
         vectors = self.vectorize.transform(documents)
-        if len(self.models) == 1 and getattr(self.models[0], "candidates", None):
-            return hbench.Ranking(*self.models[0].rank(vectors, self.descent.routes))
-        return self.descent.rank(vectors, self._scores, getattr(self, "beam", kernels.RANKED))
+        first, *others = self.models
+        if isinstance(first, LinearModel) and first.candidates and not others:
+            return first.rank(vectors, self.descent.routes)
+        return self.descent.rank(vectors, self._scores, self.beam)
 
     def _scores(
         self, vectors: hbench.Vectors, branches: np.ndarray, documents: np.ndarray
@@ -53,29 +68,31 @@ class Strategy:
             scores += model.scores(vectors, np.where(mask[branches], branches, -1), documents)
         return scores
 
-    def _course(self, task: hbench.Task) -> Course:
+    def _decompose(self, task: hbench.Task) -> Decomposition:
         raise NotImplementedError
 
     def _learners(
-        self, course: Course, taxonomy: hbench.Taxonomy
+        self, decomposition: Decomposition, taxonomy: hbench.Taxonomy
     ) -> list[tuple[hbench.Part, np.ndarray]]:
-        return [(self.learner, course.model_of >= 0)]
+        return [(self.learner, decomposition.model_of >= 0)]
 
 
+@hbench.storable("flat")
 @dataclass
 class Flat(Strategy):
     """One classifier over the labels, which ignores the tree."""
 
-    def _course(self, task: hbench.Task) -> Course:
-        return Course.of(Tree.flat(task.taxonomy, task.labels), task.labels)
+    def _decompose(self, task: hbench.Task) -> Decomposition:
+        return Decomposition.of(Tree.flat(task.taxonomy, task.labels), task.labels)
 
 
+@hbench.storable("global")
 @dataclass
 class Global(Strategy):
     """One model over the whole tree, trained with a loss that counts every level of a path."""
 
-    def _course(self, task: hbench.Task) -> Course:
-        return Course.of(Tree.over(task.taxonomy, task.labels), task.labels, joint=True)
+    def _decompose(self, task: hbench.Task) -> Decomposition:
+        return Decomposition.of(Tree.over(task.taxonomy, task.labels), task.labels, joint=True)
 
 
 @dataclass
@@ -84,9 +101,9 @@ class Local(Strategy):
     per_level: Overrides | None = None
 
     def _learners(
-        self, course: Course, taxonomy: hbench.Taxonomy
+        self, decomposition: Decomposition, taxonomy: hbench.Taxonomy
     ) -> list[tuple[hbench.Part, np.ndarray]]:
-        tree, per_node = course.tree, getattr(self, "per_node", None)
+        tree, per_node = decomposition.tree, getattr(self, "per_node", None)
         places = tree.levels, self._homes(tree), taxonomy
         return learners_by_branch(self.learner, self.per_level, per_node, *places)
 
@@ -95,6 +112,7 @@ class Local(Strategy):
         return tree.nodes
 
 
+@hbench.storable("lcn")
 @dataclass
 class PerNode(Local):
     """A binary classifier for each node, followed down the tree. `beam=1` is greedy.
@@ -107,13 +125,14 @@ class PerNode(Local):
     per_node: Overrides | None = None
     negatives: Literal["siblings", "less-inclusive", "exclusive"] = "siblings"
 
-    def _course(self, task: hbench.Task) -> Course:
+    def _decompose(self, task: hbench.Task) -> Decomposition:
         grow = Tree.flat if self.negatives == "exclusive" else Tree.over
         tree = grow(task.taxonomy, task.labels)
         pool_of = tree.parents if self.negatives == "siblings" else None
-        return Course.of(tree, task.labels, np.arange(len(tree.nodes)), pool_of)
+        return Decomposition.of(tree, task.labels, np.arange(len(tree.nodes)), pool_of)
 
 
+@hbench.storable("lcpn")
 @dataclass
 class PerParent(Local):
     """A classifier for each parent, over its children, followed down the tree. `beam=1` is greedy.
@@ -123,14 +142,15 @@ class PerParent(Local):
 
     per_node: Overrides | None = None
 
-    def _course(self, task: hbench.Task) -> Course:
+    def _decompose(self, task: hbench.Task) -> Decomposition:
         tree = Tree.over(task.taxonomy, task.labels)
-        return Course.of(tree, task.labels, tree.parents, tree.parents)
+        return Decomposition.of(tree, task.labels, tree.parents, tree.parents)
 
     def _homes(self, tree: Tree) -> np.ndarray:
         return np.asarray(tree.nodes[tree.parents])
 
 
+@hbench.storable("lcl")
 @dataclass
 class PerLevel(Local):
     """A classifier for each level, followed down the tree among children alone. `beam=1` is greedy.
@@ -138,11 +158,11 @@ class PerLevel(Local):
     `per_level` overrides the learner.
     """
 
-    def _course(self, task: hbench.Task) -> Course:
+    def _decompose(self, task: hbench.Task) -> Decomposition:
         tree = Tree.over(task.taxonomy, task.labels)
         reached = np.append(tree.levels, -1)[tree.descent.routes[task.labels]]
         pools = kernels.membership(reached, tree.levels.max() + 1)
-        return Course.of(tree, task.labels, tree.levels, tree.levels, pools)
+        return Decomposition.of(tree, task.labels, tree.levels, tree.levels, pools)
 
 
 @hbench.hookimpl

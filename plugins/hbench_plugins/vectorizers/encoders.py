@@ -12,6 +12,7 @@ import hbench
 from hbench_plugins.neural import NEURAL_EXTRA
 
 
+@hbench.storable("sentence-transformers")
 @dataclass
 class Encoder:
     """Any sentence-transformers model, by its name on Hugging Face or its folder.
@@ -28,12 +29,13 @@ class Encoder:
     trust_remote_code: bool = False
     prompt: str | None = None
 
+    commit: str | None = hbench.state(None)
+
     cache = "frozen"
     needs: ClassVar = {"texts"}
     requires: ClassVar = {"sentence_transformers": NEURAL_EXTRA}
 
     def __post_init__(self) -> None:
-        self.commit: str | None = None
         if (folder := Path(self.model).expanduser()).is_dir():
             self.model = str(folder.resolve())
         elif "/" not in self.model:
@@ -69,6 +71,7 @@ class Encoder:
         return np.asarray(encoder.encode(texts, prompt=self.prompt, batch_size=self.batch_size))
 
 
+@hbench.storable("bert")
 @dataclass
 class Bert(Encoder):
     """BERT base, uncased: the mean of its last layer over the tokens, 768 wide."""
@@ -77,6 +80,7 @@ class Bert(Encoder):
     citation = "Devlin et al., BERT, NAACL 2019."
 
 
+@hbench.storable("use")
 @dataclass
 class Use(Encoder):
     """A distillation of the multilingual Universal Sentence Encoder, not Google's own; 512 wide."""
@@ -85,6 +89,7 @@ class Use(Encoder):
     citation = "Reimers and Gurevych, Making Monolingual Sentence Embeddings Multilingual, 2020."
 
 
+@hbench.storable("minilm")
 @dataclass
 class MiniLm(Encoder):
     """all-MiniLM-L6-v2, a small and quick sentence encoder for English, 384 wide."""

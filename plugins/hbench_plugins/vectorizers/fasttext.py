@@ -1,5 +1,6 @@
 """FastText word vectors, averaged over a document."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,10 +13,11 @@ import hbench
 from hbench import kernels
 from hbench_plugins.neural import NEURAL_EXTRA
 
-_SHORTEST_GRAM, _LONGEST_GRAM = 3, 6
+_LONGEST_WORD = 100
 _WORDS_TO_READ = 10_000_000
 
 
+@hbench.storable("fasttext")
 @dataclass
 class FastText:
     """The mean of a text's FastText word vectors, each of unit length.
@@ -31,6 +33,13 @@ class FastText:
     epochs: int | None = None
     min_count: int = 2
     buckets: int = 100_000
+
+    shortest_gram: int = hbench.state(3)
+    longest_gram: int = hbench.state(6)
+    # Where they were trained on the task.
+    words: Sequence[str] = hbench.state(())
+    of_words: hbench.Dense | None = hbench.state(None)
+    of_grams: hbench.Dense | None = hbench.state(None)
 
     needs: ClassVar = {"texts"}
     requires: ClassVar = {"gensim": NEURAL_EXTRA}
@@ -57,7 +66,7 @@ class FastText:
         from gensim.models import FastText as Model
 
         sentences = list(map(hbench.tokenize, task.documents.texts or ()))
-        grams = {"min_n": _SHORTEST_GRAM, "max_n": _LONGEST_GRAM, "bucket": self.buckets}
+        grams = {"min_n": self.shortest_gram, "max_n": self.longest_gram, "bucket": self.buckets}
         shape = {"vector_size": self.size, "window": self.window, "min_count": self.min_count}
         model = Model(sg=1, workers=1, seed=task.seed, **shape, **grams)
         model.build_vocab(sentences)
@@ -67,13 +76,21 @@ class FastText:
         self.words, self.of_words = model.wv.index_to_key, model.wv.vectors
         self.of_grams = model.wv.vectors_ngrams
 
+    def check_state(self, nodes: int) -> None:
+        shapes = np.shape(self.of_words), np.shape(self.of_grams)  # type: ignore[arg-type]
+        fitting = (len(self.words), self.size), (self.buckets, self.size)
+        if not (self.vectors or shapes == fitting):
+            raise ValueError("each word and each bucket needs a vector")
+        if not 0 < self.shortest_gram <= self.longest_gram <= _LONGEST_WORD:
+            raise ValueError(f"n-grams have from 1 to {_LONGEST_WORD} characters")
+
     def warm_up(self) -> Any:
         """gensim's table of the vectors."""
         if self.vectors:
             return _read(self.vectors)
         from gensim.models.fasttext import FastTextKeyedVectors
 
-        table = FastTextKeyedVectors(self.size, _SHORTEST_GRAM, _LONGEST_GRAM, self.buckets)
+        table = FastTextKeyedVectors(self.size, self.shortest_gram, self.longest_gram, self.buckets)
         table.index_to_key, table.vectors = self.words, self.of_words
         table.key_to_index = dict(zip(self.words, range(len(self.words)), strict=True))
         table.vectors_ngrams = self.of_grams

@@ -1,6 +1,6 @@
 """The classifiers that a strategy places in the tree.
 
-A learner's `fit(vectors, course, task)` returns a model with `scores(vectors, branches,
+A learner's `fit(vectors, decomposition, task)` returns a model with `scores(vectors, branches,
 documents)`: a logit for each pair of a branch and a row of `vectors`, and 0 for branch -1.
 """
 
@@ -8,9 +8,11 @@ from collections.abc import Callable
 from typing import Any
 
 import hbench
-from hbench_plugins.strategies.learners.estimator import from_import_path
-from hbench_plugins.strategies.learners.linear import LinearLearner
-from hbench_plugins.strategies.learners.mlp import Mlp
+from hbench_plugins.strategies.learners.estimator import Estimators, from_import_path
+from hbench_plugins.strategies.learners.linear import LinearLearner, LinearModel
+from hbench_plugins.strategies.learners.mlp import Mlp, Networks
+
+LearnedModel = LinearModel | Networks | Estimators
 
 _LEARNERS: dict[str, type] = {"linear": LinearLearner, "mlp": Mlp}
 

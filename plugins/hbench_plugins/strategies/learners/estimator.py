@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 
 import hbench
+from hbench_plugins.strategies.decomposition import Decomposition, Subproblem
 from hbench_plugins.strategies.learners.heads import Heads
 from hbench_plugins.strategies.learners.linear import MARGIN_SHARPNESS
-from hbench_plugins.strategies.tree import Course, Lesson, Tree
-
-_LEAST_CHANCE = 1e-6
+from hbench_plugins.strategies.tree import Tree
 
 
 def from_import_path(path: str) -> Callable[..., "EstimatorLearner"]:
@@ -36,47 +35,52 @@ def from_import_path(path: str) -> Callable[..., "EstimatorLearner"]:
 class EstimatorLearner:
     estimator: Any
 
-    def fit(self, vectors: hbench.Vectors, course: Course, task: hbench.Task) -> Heads:
-        def train(own: hbench.Vectors, lesson: Lesson) -> EstimatorHead:
+    def fit(
+        self, vectors: hbench.Vectors, decomposition: Decomposition, task: hbench.Task
+    ) -> "Estimators":
+        def train(own: hbench.Vectors, subproblem: Subproblem) -> EstimatorHead:
             try:
-                return self._train(own, lesson, task.seed)
+                return self._train(own, subproblem, task.seed)
             except MemoryError:
                 raise
             except Exception as error:
-                place = _place(lesson.branches, course.tree, task.taxonomy)
+                place = _place(subproblem.branches, decomposition.tree, task.taxonomy)
                 raise RuntimeError(
-                    f"the learner failed {place}, on {len(lesson.documents):,} documents: "
+                    f"the learner failed {place}, on {len(subproblem.documents):,} documents: "
                     f"{type(error).__name__}: {error}"
                 ) from error
 
-        return Heads.fit(train, vectors, course, task)
+        return Estimators.fit(train, vectors, decomposition, task)
 
-    def _train(self, vectors: hbench.Vectors, lesson: Lesson, seed: int) -> "EstimatorHead":
+    def _train(self, vectors: hbench.Vectors, subproblem: Subproblem, seed: int) -> "EstimatorHead":
         """A document with a right output at several levels is shown once for each."""
         from sklearn.base import clone
 
-        rows, outputs = lesson.right.nonzero()
+        rows, outputs = subproblem.targets.nonzero()
         estimator, given = clone(self.estimator), self.estimator.get_params()
         if given.get("random_state", 0) is None:
             estimator.set_params(random_state=seed)
         if given.get("n_neighbors", 0) > len(rows):
             estimator.set_params(n_neighbors=len(rows))
         try:
-            return EstimatorHead(estimator.fit(vectors[rows], outputs), lesson.parents)
+            return EstimatorHead(estimator.fit(vectors[rows], outputs), subproblem.parents)
         except TypeError as error:
             if "dense data is required" not in str(error):
                 raise
         terms = np.unique(vectors.indices)  # type: ignore[union-attr]
         estimator.fit(_dense(vectors[rows], terms), outputs)
-        return EstimatorHead(estimator, lesson.parents, terms)
+        return EstimatorHead(estimator, subproblem.parents, terms)
 
 
+@hbench.storable("estimator")
 @dataclass(frozen=True)
 class EstimatorHead:
-    estimator: Any
-    parents: np.ndarray
-    terms: np.ndarray | None = None
+    estimator: hbench.Pickled
+    parents: hbench.Ids
+    terms: hbench.Ids | None = None
     """The columns that it was shown, if it takes only dense arrays."""
+    sharpness: float = MARGIN_SHARPNESS
+    least_chance: float = 1e-6
 
     def logits(self, vectors: hbench.Vectors) -> np.ndarray:
         """A node is at least as likely as any below it, which a flat classifier cannot know."""
@@ -97,12 +101,18 @@ class EstimatorHead:
             margins = margins[:, None] * [-0.5, 0.5] if margins.ndim == 1 else margins
             if margins.shape[1] != len(model.classes_):
                 raise ValueError("the learner must give one score for each class")
-            return margins * (1 if hasattr(model, "predict_proba") else MARGIN_SHARPNESS)
+            return margins * (1 if hasattr(model, "predict_proba") else self.sharpness)
         if hasattr(model, "predict_proba"):
             chances = model.predict_proba(vectors)
         else:
             chances = model.predict(vectors)[:, None] == model.classes_
-        return np.asarray(np.log(chances + _LEAST_CHANCE))
+        return np.asarray(np.log(chances + self.least_chance))
+
+
+@hbench.storable("estimators")
+@dataclass(frozen=True)
+class Estimators(Heads):
+    heads: list[EstimatorHead]
 
 
 def _place(branches: np.ndarray, tree: Tree, taxonomy: hbench.Taxonomy) -> str:

@@ -8,38 +8,47 @@ import numpy as np
 
 import hbench
 from hbench import kernels
-from hbench_plugins.strategies.tree import Course, Lesson
+from hbench_plugins.strategies.decomposition import Decomposition, Subproblem
 
 _NUMBERS_PER_BATCH = 10_000_000
 
 
 @dataclass(frozen=True)
 class Heads:
-    """Each head's `logits(vectors)` has a column for each output of its lesson."""
+    """Each head's `logits(vectors)` has a column for each output of its subproblem.
+
+    A learner's own subclass says what its heads are.
+    """
 
     heads: list[Any]
-    head_of: np.ndarray
+    head_of: hbench.Ids
     """For each branch, then -1 for padding."""
-    output_of: np.ndarray
+    output_of: hbench.Ids
     widths: list[int]
+
+    def check_state(self, nodes: int) -> None:
+        if not self.head_of.max() < len(self.heads) == len(self.widths):
+            raise ValueError("a branch has a head that is not there")
+        if (self.output_of >= np.append(self.widths, 0)[self.head_of]).any():
+            raise ValueError("a branch has an output that its head lacks")
 
     @classmethod
     def fit(
         cls,
-        train: Callable[[hbench.Vectors, Lesson], Any],
+        train: Callable[[hbench.Vectors, Subproblem], Any],
         vectors: hbench.Vectors,
-        course: Course,
+        decomposition: Decomposition,
         task: hbench.Task,
     ) -> Self:
-        head_of, output_of = np.full((2, len(course.model_of) + 1), -1, np.int32)
+        head_of, output_of = np.full((2, len(decomposition.model_of) + 1), -1, np.int32)
         heads: list[Any] = []
-        widths, models = [], len(np.unique(course.model_of)) - 1
-        for lesson in course.lessons():
+        widths, models = [], len(np.unique(decomposition.model_of)) - 1
+        for subproblem in decomposition.subproblems():
             task.progress(len(heads), models)
-            head_of[lesson.branches] = len(heads)
-            output_of[lesson.branches] = np.arange(len(lesson.branches))
-            heads.append(train(vectors[lesson.documents], lesson))
-            widths.append(len(lesson.branches))
+            head_of[subproblem.branches] = len(heads)
+            output_of[subproblem.branches] = np.arange(len(subproblem.branches))
+            heads.append(train(vectors[subproblem.documents], subproblem))
+            widths.append(len(subproblem.branches))
         return cls(heads, head_of, output_of, widths)
 
     def scores(

@@ -7,7 +7,7 @@ from scipy.sparse import csr_matrix, diags, vstack
 
 import hbench
 from hbench import kernels
-from hbench_plugins.strategies.tree import Course
+from hbench_plugins.strategies.decomposition import Decomposition
 
 MARGIN_SHARPNESS = 4.0
 """Turns an SVM's margins into logits."""
@@ -33,30 +33,43 @@ class LinearLearner:
     prune: float = 0.05
     shortlist: int | None = 24
 
-    def fit(self, vectors: hbench.Vectors, course: Course, task: hbench.Task) -> "LinearModel":
+    def fit(
+        self, vectors: hbench.Vectors, decomposition: Decomposition, task: hbench.Task
+    ) -> "LinearModel":
         centre = vectors.mean(axis=0) if isinstance(vectors, np.ndarray) else None
         vectors, prune = _standard(vectors, centre), self.prune if centre is None else 0
-        direct, crowded = course.joint or course.tree.is_flat, self._crowded(course)
+        direct, crowded = (
+            decomposition.joint or decomposition.tree.is_flat,
+            self._crowded(decomposition),
+        )
         candidates = rivals = None
         if direct or crowded.any():
-            candidates = kernels.Shortlist.fit(_searchable(vectors), course.labels)
+            candidates = kernels.Shortlist.fit(_searchable(vectors), decomposition.labels)
             rivals = candidates(_searchable(vectors), self.shortlist)
-        if course.joint:
+        if decomposition.joint:
             assert rivals is not None
             order = kernels.shuffled_epochs(len(rivals), self.epochs, task.seed)
-            routes = course.tree.descent.routes
+            routes = decomposition.tree.descent.routes
             weights = kernels.train_crammer_singer(
-                vectors, course.labels, rivals, order, C=self.C, prune=prune / 5, routes=routes
+                vectors,
+                decomposition.labels,
+                rivals,
+                order,
+                C=self.C,
+                prune=prune / 5,
+                routes=routes,
             )
         else:
-            pools, pool_of = course.pools, course.pool_of
+            pools, pool_of = decomposition.pools, decomposition.pool_of
             if rivals is not None and crowded.any():
                 pool_of = np.where(crowded, pools.shape[0] + np.arange(len(crowded)), pool_of)
-                pools = vstack([pools, _hard_negatives(course, crowded, rivals)], format="csr")
-            asked = (course.model_of >= 0) & course.tree.contested()
+                pools = vstack(
+                    [pools, _hard_negatives(decomposition, crowded, rivals)], format="csr"
+                )
+            asked = (decomposition.model_of >= 0) & decomposition.tree.contested()
             weights = kernels.train_svms(
                 vectors,
-                _rows(course.members, asked),
+                _rows(decomposition.members, asked),
                 pools,
                 pool_of,
                 C=self.C,
@@ -70,28 +83,30 @@ class LinearLearner:
             )
         return LinearModel(weights, centre, candidates if direct else None, self.shortlist)
 
-    def _crowded(self, course: Course) -> np.ndarray:
+    def _crowded(self, decomposition: Decomposition) -> np.ndarray:
         """Whether each branch's model has too many negatives to look at them all."""
-        model = course.model_of + 1
-        shown = np.bincount(model, np.diff(course.pools.indptr)[course.pool_of])
-        right = np.bincount(model, np.diff(course.members.indptr))
+        model = decomposition.model_of + 1
+        shown = np.bincount(model, np.diff(decomposition.pools.indptr)[decomposition.pool_of])
+        right = np.bincount(model, np.diff(decomposition.members.indptr))
         crowded = (shown > _AFFORDABLE_RIVALRY * right)[model] & (model > 0)
         return crowded & (self.shortlist is not None)
 
 
+@hbench.storable("linear-model")
 @dataclass(frozen=True)
 class LinearModel:
     weights: kernels.Linear
-    centre: np.ndarray | None
+    centre: hbench.Floats | None
     candidates: kernels.Shortlist | None
     """Set where classes compete directly, by the sum of their routes' scores."""
     shortlist: int | None
+    sharpness: float = MARGIN_SHARPNESS
 
     def scores(
         self, vectors: hbench.Vectors, branches: np.ndarray, documents: np.ndarray
     ) -> np.ndarray:
         vectors = _standard(vectors, self.centre)
-        return MARGIN_SHARPNESS * self.weights.scores(vectors, branches, documents)
+        return self.sharpness * self.weights.scores(vectors, branches, documents)
 
     def margins(self, vectors: hbench.Vectors, branches: np.ndarray) -> np.ndarray:
         """`branches` has any shape whose first axis is the documents."""
@@ -127,20 +142,22 @@ def _rows(matrix: csr_matrix, kept: np.ndarray) -> csr_matrix:
     return diags(kept, dtype=np.float32, format="csr") @ matrix
 
 
-def _hard_negatives(course: Course, crowded: np.ndarray, rivals: np.ndarray) -> csr_matrix:
+def _hard_negatives(
+    decomposition: Decomposition, crowded: np.ndarray, rivals: np.ndarray
+) -> csr_matrix:
     """For each crowded branch, the documents of its pool whose rivals lie under it.
 
     Its siblings' documents are added where they are few enough.
     """
-    routes = course.tree.descent.routes
+    routes = decomposition.tree.descent.routes
     steps = np.where(np.append(crowded, False)[routes], routes, -1)
     under = kernels.membership(steps, len(crowded))
     near = under @ kernels.membership(rivals, len(routes))
-    pools = np.repeat(course.pool_of, np.diff(near.indptr))
-    if near.nnz and np.diff(course.pools.indptr)[pools].min() < len(rivals):
-        near.data = np.asarray(course.pools[pools, near.indices]).ravel()
+    pools = np.repeat(decomposition.pool_of, np.diff(near.indptr))
+    if near.nnz and np.diff(decomposition.pools.indptr)[pools].min() < len(rivals):
+        near.data = np.asarray(decomposition.pools[pools, near.indices]).ravel()
         near.eliminate_zeros()
-    sizes, parents = np.diff(course.members.indptr), course.tree.parents
+    sizes, parents = np.diff(decomposition.members.indptr), decomposition.tree.parents
     few = crowded & (sizes[parents] <= _AFFORDABLE_RIVALRY * sizes)
     above = kernels.membership(np.where(few, parents, -1), len(few)).T.tocsr()
-    return near + above @ course.members
+    return near + above @ decomposition.members

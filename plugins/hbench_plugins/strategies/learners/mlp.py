@@ -7,8 +7,8 @@ import numpy as np
 
 import hbench
 from hbench_plugins.neural import NEURAL_EXTRA
+from hbench_plugins.strategies.decomposition import Decomposition, Subproblem
 from hbench_plugins.strategies.learners.heads import Heads
-from hbench_plugins.strategies.tree import Course, Lesson
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,9 @@ class Mlp:
 
     requires: ClassVar = {"torch": NEURAL_EXTRA}
 
-    def fit(self, vectors: hbench.Vectors, course: Course, task: hbench.Task) -> Heads:
+    def fit(
+        self, vectors: hbench.Vectors, decomposition: Decomposition, task: hbench.Task
+    ) -> "Networks":
         import torch
 
         if min(self.hidden, self.epochs, self.batch_size) < 1:
@@ -36,27 +38,27 @@ class Mlp:
         # A dead unit's moments decay into subnormal numbers, on which a processor crawls.
         torch.set_flush_denormal(True)
         try:
-            return Heads.fit(self._train, vectors, course, task)
+            return Networks.fit(self._train, vectors, decomposition, task)
         finally:
             torch.set_flush_denormal(False)
 
-    def _train(self, vectors: hbench.Vectors, lesson: Lesson) -> "Network":
+    def _train(self, vectors: hbench.Vectors, subproblem: Subproblem) -> "Network":
         import torch
         from torch import nn
 
         device = self.device or torch.accelerator.current_accelerator(True) or "cpu"
-        # A term that the lesson lacks would keep its random first weights.
+        # A term that the subproblem lacks would keep its random first weights.
         terms = None if isinstance(vectors, np.ndarray) else np.union1d(vectors.indices, [0])
         inputs = vectors if terms is None else vectors[:, terms]
         first = nn.Linear(inputs.shape[1], self.hidden)
-        last = nn.Linear(self.hidden, len(lesson.parents))
+        last = nn.Linear(self.hidden, len(subproblem.parents))
         network = nn.Sequential(first, nn.ReLU(), last).to(device)
         optimizer = torch.optim.AdamW(
             network.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True
         )
-        contests = torch.as_tensor(lesson.parents + 1, device=device)
+        contests = torch.as_tensor(subproblem.parents + 1, device=device)
         # Where each document has one right output, their numbers stand in for the sparse matrix.
-        single = None if contests.any() else torch.as_tensor(lesson.right.indices).long()
+        single = None if contests.any() else torch.as_tensor(subproblem.targets.indices).long()
 
         def batch_of(matrix: Any, rows: np.ndarray) -> Any:
             part = matrix[rows] if isinstance(matrix, np.ndarray) else matrix[rows].toarray()
@@ -66,8 +68,8 @@ class Mlp:
             for batch in torch.randperm(inputs.shape[0]).split(self.batch_size):
                 logits = network(batch_of(inputs, batch.numpy()))
                 if single is None:
-                    right = batch_of(lesson.right, batch.numpy())
-                    loss = -(_log_softmax_within(logits, contests) * right).sum(1).mean()
+                    targets = batch_of(subproblem.targets, batch.numpy())
+                    loss = -(_log_softmax_within(logits, contests) * targets).sum(1).mean()
                 else:
                     loss = nn.functional.nll_loss(logits.log_softmax(1), single[batch].to(device))
                 optimizer.zero_grad()
@@ -85,18 +87,25 @@ def _log_softmax_within(logits: Any, contests: Any) -> Any:
     return shifted - blank.scatter_add(1, index, shifted.exp()).gather(1, index).log()
 
 
+@hbench.storable("network")
 @dataclass(frozen=True)
 class Network:
     """Plain arrays, so that a saved model needs neither PyTorch nor a pickle."""
 
-    terms: np.ndarray | None
-    hidden_weights: np.ndarray
-    hidden_bias: np.ndarray
-    output_weights: np.ndarray
-    output_bias: np.ndarray
+    terms: hbench.Ids | None
+    hidden_weights: hbench.Dense
+    hidden_bias: hbench.Floats
+    output_weights: hbench.Dense
+    output_bias: hbench.Floats
 
     def logits(self, vectors: hbench.Vectors) -> np.ndarray:
         # In 32 bits, rounding would make a score depend on the size of its batch.
         inputs = (vectors if self.terms is None else vectors[:, self.terms]).astype(float)
         hidden = np.maximum(inputs @ self.hidden_weights + self.hidden_bias, 0)
         return np.asarray(hidden @ self.output_weights + self.output_bias)
+
+
+@hbench.storable("networks")
+@dataclass(frozen=True)
+class Networks(Heads):
+    heads: list[Network]

@@ -1,8 +1,8 @@
-"""The vectors that `blend` looks at documents and class names through."""
+"""The vectors that `blend` makes of documents and class names."""
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_matrix, hstack
@@ -13,7 +13,9 @@ from hbench import kernels
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 
 
-class _Run(NamedTuple):
+@hbench.storable("n-grams")
+@dataclass(frozen=True)
+class NGrams:
     size: int
     of_words: bool
     min_df: int
@@ -23,17 +25,23 @@ class _Run(NamedTuple):
 
 
 # Word pairs, runs of four characters, and the opening words, which often say what a thing is.
-_RUNS = (_Run(2, True, 1, 0.6), _Run(4, False, 2, 1.2), _Run(1, True, 2, 0.6, reach=50))
+_KINDS = (NGrams(2, True, 1, 0.6), NGrams(4, False, 2, 1.2), NGrams(1, True, 2, 0.6, reach=50))
 
 
+@hbench.storable("lexical")
+@dataclass
 class Lexical:
-    """TF-IDF of the terms and, given texts, of `_RUNS`. Each part is scaled by itself."""
+    """TF-IDF of the terms and, given texts, of each kind of n-gram. Each is scaled by itself."""
+
+    kinds: tuple[NGrams, ...] = _KINDS
+    grams: list[kernels.Grams] = hbench.state()
+    weightings: list[kernels.TfIdf] = hbench.state()
 
     def fit(self, documents: hbench.Documents) -> csr_matrix:
         self.grams, counts = [], [documents.counts]
-        for run, texts in self._texts(documents):
+        for kind, texts in self._texts(documents):
             grams, counted = kernels.Grams.fit(
-                texts, run.size, of_words=run.of_words, min_df=run.min_df
+                texts, kind.size, of_words=kind.of_words, min_df=kind.min_df
             )
             self.grams.append(grams)
             counts.append(counted)
@@ -44,26 +52,27 @@ class Lexical:
         pairs = zip(self.grams, self._texts(documents), strict=False)
         return self._joined([documents.counts, *(grams(texts) for grams, (_, texts) in pairs)])
 
-    @staticmethod
-    def _texts(documents: hbench.Documents) -> list[tuple[_Run, list[str]]]:
+    def _texts(self, documents: hbench.Documents) -> list[tuple[NGrams, list[str]]]:
         if documents.texts is None:
             return []
         texts = [t if t.isascii() else " ".join(hbench.tokenize(t)) for t in documents.texts]
-        return [(run, [text[: run.reach] for text in texts]) for run in _RUNS]
+        return [(kind, [text[: kind.reach] for text in texts]) for kind in self.kinds]
 
     def _joined(self, counts: Sequence[csr_matrix]) -> csr_matrix:
         parts = [weigh(each) for weigh, each in zip(self.weightings, counts, strict=True)]
-        weights = np.array([1, *(run.weight for run in _RUNS)][: len(parts)], np.float32)
+        weights = np.array([1, *(kind.weight for kind in self.kinds)][: len(parts)], np.float32)
         for part, weight in zip(parts, weights / np.linalg.norm(weights), strict=True):
             part.data *= weight
         return hstack(parts, format="csr") if len(parts) > 1 else parts[0]
 
 
+@hbench.storable("semantic")
+@dataclass
 class Semantic:
     """A vectoriser's output, made fit for cosines."""
 
-    def __init__(self, vectorize: hbench.Vectorizer) -> None:
-        self.vectorize = vectorize
+    vectorize: hbench.Vectorizer
+    centre: hbench.Floats | None = hbench.state()
 
     def fit(self, documents: hbench.Documents) -> hbench.Vectors:
         vectors = self.vectorize.transform(documents)
