@@ -1,17 +1,25 @@
 """An hbench plugin."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 import hbench
 from hbench import kernels
 
 
+@hbench.storable("example")
+@dataclass
 class Classifier:
     """Cosine to each class's centroid, with its weights raised to a power."""
 
-    def __init__(self, power: float = 0.75) -> None:
-        """Each argument is a `--param`."""
-        self.power = power
+    # Each plain field is a `--param`.
+    power: float = 0.75
+
+    # What `fit` learns. Declared like this, a saved model loads without pickle or `--trust`.
+    weigh: kernels.TfIdf = hbench.state()
+    index: kernels.Index = hbench.state()
+    commonest: int = hbench.state()
 
     def fit(self, task: hbench.Task) -> None:
         self.weigh = kernels.TfIdf.fit(task.documents.counts)
@@ -19,7 +27,7 @@ class Classifier:
         members = kernels.membership(task.labels, len(task.taxonomy))
         centroids = kernels.sum_rows(members, vectors, power=self.power, scaling=1)
         self.index = kernels.Index.of(centroids)
-        self.commonest = np.bincount(task.labels).argmax()
+        self.commonest = int(np.bincount(task.labels).argmax())
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
         nodes, scores = self.index.search(self.weigh(documents.counts), k=5)
