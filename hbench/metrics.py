@@ -185,7 +185,7 @@ class _Scored(NamedTuple):
 
     def _ranking_terms(self, ranking: np.ndarray, true: np.ndarray) -> Terms:
         right = ranked_hits(self.true, ranking)
-        terms = {"top5_accuracy": right.any(axis=1)}
+        terms: Terms = {"top5_accuracy": np.asarray(right.any(axis=1))}
         if not self.of_sets:
             return terms
         ordered = np.sort(ranking)
