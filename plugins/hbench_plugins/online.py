@@ -32,10 +32,11 @@ class Online:
     citation = "After the LSHTC1 entry jhuang (2009)."
 
     def fit(self, task: hbench.Task) -> None:
+        examples = kernels.weighted_examples(task)
         self.pa = PassiveAggressive(epochs=self.epochs, shortlist=self.shortlist)
-        self.pa.fit(task)
+        self.pa.fit_weighted(task, *examples)
         ooz = Ooz(epochs=self.epochs)
-        ooz.fit(task)
+        ooz.fit_weighted(task, *examples)
         self.ooz = kernels.Linear(ooz.weights.T.tocsr())
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from scipy.sparse import csr_matrix
 
 import hbench
 from hbench import kernels
@@ -39,7 +40,12 @@ class Ooz:
     citation = "Madani and Huang, KDD 2008."
 
     def fit(self, task: hbench.Task) -> None:
-        self.weigh, vectors, labels = kernels.weighted_examples(task)
+        self.fit_weighted(task, *kernels.weighted_examples(task))
+
+    def fit_weighted(
+        self, task: hbench.Task, weigh: kernels.TfIdf, vectors: csr_matrix, labels: np.ndarray
+    ) -> None:
+        self.weigh = weigh
         order = kernels.shuffled_epochs(len(labels), self.epochs, task.seed)
         self.weights = kernels.train_ooz(
             vectors,

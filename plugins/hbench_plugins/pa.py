@@ -6,6 +6,9 @@ The update is PA-II (Crammer et al., JMLR 2006). The averaging and the shortlist
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+from scipy.sparse import csr_matrix
+
 import hbench
 from hbench import kernels
 
@@ -32,7 +35,12 @@ class PassiveAggressive:
     citation = "Crammer et al., Online Passive-Aggressive Algorithms, JMLR 2006."
 
     def fit(self, task: hbench.Task) -> None:
-        self.weigh, vectors, labels = kernels.weighted_examples(task)
+        self.fit_weighted(task, *kernels.weighted_examples(task))
+
+    def fit_weighted(
+        self, task: hbench.Task, weigh: kernels.TfIdf, vectors: csr_matrix, labels: np.ndarray
+    ) -> None:
+        self.weigh = weigh
         self.candidates = kernels.Shortlist.fit(vectors, labels)
         order = kernels.shuffled_epochs(len(labels), self.epochs, task.seed)
         rivals = self.candidates(vectors, self.shortlist)

@@ -40,8 +40,8 @@ class PolynomialSvm:
 
     def fit(self, task: hbench.Task) -> None:
         self.linear = Svm() if self.negatives else Svm(negatives=None)
-        self.linear.fit(task)
-        _, vectors, labels = kernels.weighted_examples(task)
+        weigh, vectors, labels = kernels.weighted_examples(task)
+        self.linear.fit_weighted(task, weigh, vectors, labels)
         rivals = self.linear.candidates(vectors, self.negatives)
         self.quadratic = kernels.train_quadratic_svms(
             vectors,

@@ -44,7 +44,12 @@ class Svm:
     citation = "Hsieh et al., A Dual Coordinate Descent Method for Large-scale Linear SVM, 2008."
 
     def fit(self, task: hbench.Task) -> None:
-        self.weigh, vectors, labels = kernels.weighted_examples(task)
+        self.fit_weighted(task, *kernels.weighted_examples(task))
+
+    def fit_weighted(
+        self, task: hbench.Task, weigh: kernels.TfIdf, vectors: csr_matrix, labels: np.ndarray
+    ) -> None:
+        self.weigh = weigh
         self.candidates = kernels.Shortlist.fit(vectors, labels)
         self.group = kernels.groups_above(task.taxonomy)
 
