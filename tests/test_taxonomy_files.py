@@ -63,6 +63,7 @@ def several_parents(taxonomy):
         "code,name,parent\n1,Men,TOP\n2,Shoes,1\n3,Hats,1\n4,Toys,TOP\n",
         "id,Level 1,Level 2\n1,Men,\n2,Men,Shoes\n3,Men,Hats\n4,Toys,\n",
         "id,path\n1,Men\n2,Men > Shoes\n3,Men > Hats\n4,Toys\n",
+        "id,name,path\n1,Men,1\n2,Shoes,1/2\n3,Hats,1/3\n4,Toys,4\n",
         "# Version 1\n1 - Men\n2 - Men > Shoes\n3 - Men > Hats\n4 - Toys\n",
         "4   : Toys\n3   : Men > Hats\n2   : Men > Shoes\n1   : Men\n",
         "1\tMen\n2\tMen > Shoes\n3\tMen > Hats\n4\tToys\n",

@@ -75,7 +75,7 @@ def add_id_paths(listing: Listing, ids: Mapping[int, str], paths: Mapping[int, n
         listing.edges += pairwise(keys)
         try:
             for key, title in zip(keys, path, strict=True):
-                listing.describe(key, title)
+                listing.describe(key, "" if title == key else title)  # It may be a path of ids.
         except ValueError as error:
             raise bad_line(listing.source, line, str(error)) from None
 

@@ -74,7 +74,8 @@ def find_classes(
     if not table.lists and (lookup or not of_paths):
         notation = settle_lists(labels.numbers, notation, lookup)
 
-    paths, cut = {}, False
+    paths: dict[RawLabel, names.Path] = {}
+    cut = False
     for label in labels.numbers:
         # An id or a title may hold the separator, as `gid://shopify/...` does.
         if lookup and len(label) == 1 and isinstance(label[0], str) and lookup.matches(label[0]):
@@ -84,7 +85,7 @@ def find_classes(
             if path := _only_label(label, notation, table):
                 paths[label], cut = path, cut or len(path) > 1
     if hierarchy and lookup:
-        nodes = _looked_up(labels, paths, lookup, table.skip_bad_labels)
+        nodes = _looked_up(labels, paths, lookup, table.skip_bad_labels, own_taxonomy)
     else:
         hierarchy, nodes = _own_tree(labels, paths, notation.separator)
     numbered = np.array([nodes.get(label, SKIPPED) for label in labels.numbers], np.int32)
@@ -148,7 +149,11 @@ def _only_label(label: RawLabel, notation: Notation, table: Table) -> names.Path
 
 
 def _looked_up(
-    labels: DistinctLabels, paths: dict[RawLabel, names.Path], lookup: Lookup, skip: bool
+    labels: DistinctLabels,
+    paths: dict[RawLabel, names.Path],
+    lookup: Lookup,
+    skip: bool,
+    own_taxonomy: Path | None,
 ) -> dict[RawLabel, int]:
     nodes = {}
     for label, path in paths.items():
@@ -156,7 +161,10 @@ def _looked_up(
             if (node := lookup.find(path)) is not None:
                 nodes[label] = node
             elif not skip:
-                raise ValueError(f"{lookup.unknown(path)} {_SKIP_MEND}")
+                unasked = (
+                    f" The taxonomy is the folder's {own_taxonomy.name}." if own_taxonomy else ""
+                )
+                raise ValueError(f"{lookup.unknown(path)}{unasked} {_SKIP_MEND}")
     return nodes
 
 

@@ -33,7 +33,7 @@ class Table:
     """What a list in a cell is, where the data does not show it: "paths" or "sets"."""
     skip_bad_labels: bool = False
     """Leave out the rows with no label, or one that is not in the taxonomy."""
-    code_levels: str | Sequence[int] = ()
+    code_levels: Sequence[int] = ()
     """Make a level from each of these many first characters of a code, such as (2, 4, 6)."""
     break_cycles: bool = False
     taxonomy_column: Mapping[str, str] = field(default_factory=dict)
