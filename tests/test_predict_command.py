@@ -163,3 +163,20 @@ def test_the_output_replaces_nothing_but_earlier_predictions(project):
         assert hbench.predict("model", "shop/train.csv", name) == 40
         with pytest.raises(hbench.UsageError, match="also an input"):
             hbench.predict("model", name, name)
+
+
+def test_a_taxonomy_with_titles_adds_the_nodes_id_and_title(project):
+    (project.folder / "codes.csv").write_text("id,parent,title\n1,,Men\n11,1,Hats\n2,,Toys\n")
+    (project.folder / "data.csv").write_text(
+        "text,label\n" + "".join(f"{TOY} w{n},2\n{HAT} w{n},11\n" for n in range(10))
+    )
+    dataset = hbench.Table("data.csv", taxonomy="codes.csv")
+    hbench.train("centroid", "m.hb", dataset=dataset, threads=1)
+    (project.folder / "new.txt").write_text(f"{HAT}\n\n")
+    for _ in range(2):  # It knows its own output with these columns too.
+        hbench.predict("m.hb", "new.txt", "out.csv", top=2, min_confidence=0.6)
+    with (project.folder / "out.csv").open() as file:
+        hat, empty = csv.DictReader(file)
+    assert (hat["path"], hat["node_id"], hat["node_title"]) == ("1 > 11", "11", "Hats")
+    assert (hat["node_id_2"], hat["node_title_2"]) == ("2", "Toys")
+    assert (empty["path"], empty["node_id"], empty["node_title"]) == ("", "", "")
