@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from hbench.labels import Labels, Predictions
 from hbench.taxonomy import Taxonomy
 
 Status = Literal["ok", "error", "timeout", "memory"]
@@ -14,6 +15,11 @@ CostCaveat = Literal["machine", "reference", "waited", "off_clock"]
 COSTS = ("fit_seconds", "predict_seconds", "peak_mb", "model_bytes")
 Watcher = Callable[[str, float, float | None], None]
 """Hears a stage's name, how much of it is done, and the total if that is known."""
+
+
+def main_metric(sets: bool) -> str:
+    """What ranks runs unless the user names another. Few sets are ever exactly right."""
+    return "micro_f" if sets else "accuracy"
 
 
 def judged_by(sort: str) -> str:
@@ -28,7 +34,7 @@ class Benchmark:
     fingerprint: str
     split: str
     taxonomy: Taxonomy
-    truth: np.ndarray
+    truth: Labels
     training_sizes: np.ndarray
     """The number of training documents labelled with each node."""
     classes: int | None
@@ -85,9 +91,16 @@ class Run:
     processor: str
     libraries: dict[str, str]
     log: str = field(default="", repr=False)
+    validation: str | None = None
+    """The fingerprint of the validation data, if the method or its cut read any."""
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+    @property
+    def of_sets(self) -> bool:
+        """Whether it was scored as sets of labels."""
+        return "example_f" in self.metrics
 
     @property
     def time(self) -> datetime | None:
@@ -125,8 +138,8 @@ class Run:
 
 class Outcome(NamedTuple):
     run: Run
-    predictions: np.ndarray | None
-    """Node ids in the split's order: one for each document, or the top of its ranking."""
+    predictions: Predictions | None
+    """In the split's order. With one label and a ranking, the label is the ranking's first."""
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ import pytest
 import hbench
 from hbench.api.sources import find_problem
 from hbench.data.problem import QUESTIONS_FILE, TASK_FILE, load_questions, load_task
+from hbench.labels import Predictions
 from hbench.models.answers import checked_answer
 from hbench.records import Benchmark, Cost, Outcome, Run
 from hbench.store.database import Database
@@ -186,7 +187,8 @@ def rewritten(source, changes):
 
 def benchmark_of(tree, truth, sizes=None, split="test", classes=None):
     sizes = np.ones(len(tree), int) if sizes is None else np.array(sizes)
-    return Benchmark(uuid4().hex, split, tree, np.array(truth), sizes, classes, None)
+    truth = truth if hasattr(truth, "tocsr") else np.array(truth)
+    return Benchmark(uuid4().hex, split, tree, truth, sizes, classes, None)
 
 
 def guesses(benchmark, skill, rng):
@@ -197,6 +199,8 @@ def guesses(benchmark, skill, rng):
 
 def made_up(benchmark, predicted, seconds=1.0, mb=100.0, **fields):
     """An outcome with given predictions and costs, for what works from stored runs alone."""
+    if not isinstance(predicted, Predictions):
+        predicted = Predictions.of_one_label(np.array(predicted))
     cost = Cost(seconds / 2, seconds / 2, mb, 0, 0, 0, 0)
     usual = {"method": "m", "dataset": "made-up", "params": {}, "seed": 0, "status": "ok"}
     usual |= {"created": "2026-01-01T00:00:00+00:00", "package": None, "version": None}
@@ -204,10 +208,12 @@ def made_up(benchmark, predicted, seconds=1.0, mb=100.0, **fields):
     run = Run(
         uuid=str(uuid4()),
         **{key: getattr(benchmark, key) for key in ("split", "classes", "fingerprint")},
-        metrics=hbench.evaluate(benchmark.taxonomy, benchmark.truth, predicted),
+        metrics=hbench.evaluate(
+            benchmark.taxonomy, benchmark.truth, predicted.chosen, predicted.ranking
+        ),
         **{"fit": cost, "predict": cost, "model_bytes": 10, "models": 1} | usual | fields,
     )
-    return Outcome(run, np.array(predicted))
+    return Outcome(run, predicted)
 
 
 def store(db, benchmark, outcomes):

@@ -54,7 +54,7 @@ def test_a_kill_at_any_moment_leaves_a_whole_board_and_no_worker(project):
         assert sorted(row.run.seed for row in rows) in (list(range(reported + n)) for n in (0, 1))
         for row in rows:
             [predicted] = reader.predictions(row)
-            assert (predicted.shape, row.run.metrics["accuracy"]) == ((20, 5), 0.2)
+            assert (predicted.ranking.shape, row.run.metrics["accuracy"]) == ((20, 5), 0.2)
             assert reader.samples([row], "accuracy")[0].values.sum() == 4
         return reported
 

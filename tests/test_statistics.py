@@ -59,7 +59,7 @@ def test_the_interval_of_a_ratio_matches_scipys_bootstrap(metric):
     benchmark = benchmark_of(TREE, rng.integers(len(TREE), size=600))
     run, predicted = made_up(benchmark, guesses(benchmark, 0.6, rng))
     expected = stats.bootstrap(
-        (benchmark.truth, predicted),
+        (benchmark.truth, predicted.chosen),
         lambda *pair: hbench.evaluate(TREE, *pair)[metric],
         paired=True,
         n_resamples=1000,

@@ -62,8 +62,8 @@ def test_a_run_comes_back_as_it_was_stored_and_only_once(db):
         replace(failed.run, id=2),
     ]
     stored = queries.load_predictions(Database(db), [good.run.uuid, "f"])
-    assert {uuid: nodes.tolist() for uuid, nodes in stored.items()} == {
-        good.run.uuid: good.predictions.tolist()
+    assert {uuid: each.ranking.tolist() for uuid, each in stored.items()} == {
+        good.run.uuid: good.predictions.ranking.tolist()
     }
 
 

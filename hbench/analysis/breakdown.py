@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hbench.analysis.branches import top_branches, under_each_node
-from hbench.metrics import class_counts, class_terms, first_choices
+from hbench.labels import Predictions
+from hbench.metrics import class_counts, class_terms
 from hbench.records import Benchmark, Row
 
 _BRANCHES, _CONFUSIONS, _EXAMPLES = 8, 8, 2
@@ -80,8 +81,8 @@ class FirstChoices(NamedTuple):
     """Shape (seeds, documents)."""
 
     @classmethod
-    def of(cls, benchmark: Benchmark, predictions: Sequence[np.ndarray]) -> "FirstChoices":
-        return cls(benchmark, np.array(list(map(first_choices, predictions))))
+    def of(cls, benchmark: Benchmark, predictions: Sequence[Predictions]) -> "FirstChoices":
+        return cls(benchmark, np.array([each.chosen for each in predictions]))
 
     def right(self) -> np.ndarray:
         return np.asarray((self.best == self.benchmark.truth).mean(axis=0))

@@ -23,10 +23,12 @@ def best_over_time(history: Sequence[Run], metric: str) -> list[Step]:
     dated = ((time, run) for run in history if metric in run.metrics and (time := run.time))
     for time, run in sorted(dated, key=lambda pair: pair[0]):
         key = row_key(run)
-        same_code = seeds.get(key, {}).items()
-        seeds[key] = {n: r for n, r in same_code if r.source_hash == run.source_hash} | {
-            run.seed: run
+        alike = {
+            seed: other
+            for seed, other in seeds.get(key, {}).items()
+            if (other.source_hash, other.validation) == (run.source_hash, run.validation)
         }
+        seeds[key] = alike | {run.seed: run}
         means[key] = merit(metric, fmean(each.metrics[metric] for each in seeds[key].values()))
         best = max(means, key=means.__getitem__)
         steps.append(Step(time, merit(metric, means[best]), next(iter(seeds[best].values()))))

@@ -26,8 +26,8 @@ def rank_runs(
 ) -> list[Row]:
     """From runs, oldest first, to a row for each method and parameter set; failures come last.
 
-    A row averages the newest run of each seed, among those made with the row's newest source.
-    Only the rows whose average passes `keep` are ranked.
+    A row averages the newest run of each seed, among those made with the row's newest source
+    and validation data. Only the rows whose average passes `keep` are ranked.
     """
     averaged, failures = [], []
     places = {run.uuid: place for place, run in enumerate(history)}
@@ -41,8 +41,8 @@ def rank_runs(
         # A later failure, such as a tight --timeout, is listed but does not erase a score.
         scored = [ok[-1] for seed in by_seed if (ok := [r for r in seed if r.status == "ok"])]
         failed = [seed[-1] for seed in by_seed if seed[-1].status != "ok"]
-        if scored:
-            averaged.append(oldest_first(scored))
+        if scored := oldest_first(scored):
+            averaged.append([run for run in scored if run.validation == scored[-1].validation])
         if failed:
             failures.append(Row(None, failed[-1], tuple(failed)))
     usual = Conditions.of(oldest_first(runs[-1] for runs in averaged))

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import betainc, ndtri, stdtr, stdtrit
 
+from hbench.labels import Labels, Predictions
 from hbench.metrics import leaving_each_out
 from hbench.records import Benchmark, Run
 
@@ -88,7 +89,7 @@ def tied_with_leader(samples: Sequence[Sample], leader: int) -> list[bool]:
 def jackknife(
     benchmark: Benchmark,
     runs: Sequence[Run],
-    predictions: Sequence[np.ndarray],
+    predictions: Sequence[Predictions],
     keys: Sequence[str],
 ) -> dict[str, Sample]:
     """Tukey's pseudo-values, centred on the score. For a plain mean, the documents' own values."""
@@ -96,7 +97,8 @@ def jackknife(
     for run, predicted in zip(runs, predictions, strict=True):
         # To leave out one copy of several would hardly move a macro average.
         kept, places = _without_repeats(benchmark, predicted)
-        scored = benchmark.taxonomy, benchmark.truth[kept], predicted[kept]
+        answers = predicted[kept]
+        scored = benchmark.taxonomy, benchmark.truth[kept], answers.chosen, answers.ranking
         without = leaving_each_out(*scored) if len(kept) > 1 else dict.fromkeys(keys, np.zeros(1))
         for key in keys:
             others = without[key][places]
@@ -105,13 +107,19 @@ def jackknife(
     return {key: Sample.of(np.array(table), benchmark.originals) for key, table in tables.items()}
 
 
-def _without_repeats(benchmark: Benchmark, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """All but the copies with their original's label and answer; and each one's stand-in."""
+def _without_repeats(benchmark: Benchmark, predicted: Predictions) -> tuple[np.ndarray, np.ndarray]:
+    """All but the copies with their original's labels and answer; and each one's stand-in."""
     own = np.arange(len(predicted))
-    originals = own if benchmark.originals is None else benchmark.originals
-    outcomes = np.column_stack([benchmark.truth, predicted])
-    repeats = (outcomes == outcomes[originals]).all(axis=1)
-    return np.unique(np.where(repeats, originals, own), return_inverse=True)
+    if (originals := benchmark.originals) is None:
+        return own, own
+    parts = benchmark.truth, predicted.chosen, predicted.ranking
+    differences = sum(_differences(part, part[originals]) for part in parts if part is not None)
+    return np.unique(np.where(differences, own, originals), return_inverse=True)
+
+
+def _differences(first: Labels, second: Labels) -> np.ndarray:
+    """How many each row has."""
+    return np.asarray((first != second).reshape(first.shape[0], -1).sum(axis=1)).ravel()
 
 
 def _by_text(values: np.ndarray, originals: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:

@@ -11,6 +11,7 @@ import numpy as np
 from hbench.analysis.rows import with_reference
 from hbench.analysis.significance import Sample, jackknife
 from hbench.discovery.credentials import without_secrets
+from hbench.labels import Predictions
 from hbench.metrics import HIT_RATES, SCORES
 from hbench.records import Benchmark, Row, Run
 from hbench.runs.provenance import anonymous_params
@@ -49,7 +50,7 @@ class BoardReader:
             for row, log in zip(rows, logs, strict=True)
         ]
 
-    def predictions(self, row: Row) -> list[np.ndarray]:
+    def predictions(self, row: Row) -> list[Predictions]:
         """For each of its seeds."""
         return self._for_runs(queries.load_predictions, row.runs)
 
@@ -62,13 +63,14 @@ class BoardReader:
 
     def samples(self, rows: Sequence[Row], metric: str) -> list[Sample]:
         """Of rows of one benchmark."""
-        if metric not in HIT_RATES:
+        of_sets = any(row.run.of_sets for row in rows)
+        if metric != "accuracy" and (of_sets or metric not in HIT_RATES):
             return [self.all_samples(row, [metric])[metric] for row in rows]
         fingerprint, hits = rows[0].run.fingerprint, dict[str, bytes]()
         for database in self._holding(fingerprint):
             hits |= queries.load_hits(database, fingerprint)
         benchmark = self.benchmark(fingerprint)
-        documents = len(benchmark.truth)
+        documents = benchmark.truth.shape[0]
         tables = (blobs.unpack_hits([hits[r.uuid] for r in row.runs], documents) for row in rows)
         return [Sample.of(table, benchmark.originals) for table in tables]
 

@@ -12,7 +12,8 @@ from hbench.api.datasets import list_datasets
 from hbench.api.sources import DatasetName, find_problem, listed
 from hbench.data.cache import cached_problem
 from hbench.errors import UsageError, suggestion
-from hbench.metrics import evaluate
+from hbench.labels import Predictions
+from hbench.metrics import Metrics, evaluate
 from hbench.output import checked_output, replacing
 from hbench.records import Benchmark, Outcome, Run
 from hbench.store import queries
@@ -78,20 +79,24 @@ def import_runs(
     database, path = Database(db), Path(bundle).expanduser()
     benchmarks: dict[str, Benchmark] = {}
     scored = []
-    for run, nodes in read_bundle(path):
+    for run, predicted in read_bundle(path):
         if run.fingerprint not in benchmarks:
             benchmarks[run.fingerprint] = _benchmark(run, listed(datasets), database)
         benchmark = benchmarks[run.fingerprint]
         try:
-            metrics = {} if nodes is None else evaluate(benchmark.taxonomy, benchmark.truth, nodes)
+            metrics = {} if predicted is None else _scores(benchmark, predicted)
         except ValueError as error:
             raise UsageError(f"{path} is damaged: in the run of {run.method!r}, {error}.") from None
         run = replace(run, split=benchmark.split, classes=benchmark.classes, metrics=metrics)
         if not (own and run.source == "local"):
             run = replace(run, source="imported", log="")
-        scored.append((benchmark, Outcome(run, nodes)))
+        scored.append((benchmark, Outcome(run, predicted)))
     added = queries.add_runs(database, scored)
     return Imported(added, len(scored) - len(added))
+
+
+def _scores(benchmark: Benchmark, predicted: Predictions) -> Metrics:
+    return evaluate(benchmark.taxonomy, benchmark.truth, predicted.chosen, predicted.ranking)
 
 
 def _benchmark(run: Run, datasets: list[DatasetName], database: Database) -> Benchmark:

@@ -7,13 +7,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hbench.metrics import first_choices
+from hbench.labels import Labels, Predictions, label_matrix
+from hbench.records import Benchmark
 from hbench.taxonomy import Taxonomy
 
 
-def pack_array(array: np.ndarray) -> bytes:
+def pack_arrays(*arrays: np.ndarray) -> bytes:
     buffer = io.BytesIO()
-    np.save(buffer, array.astype("<i4"))
+    for array in arrays:
+        np.save(buffer, array.astype("<i4"))
     return zlib.compress(buffer.getvalue())
 
 
@@ -22,8 +24,38 @@ def unpack_array(blob: bytes) -> np.ndarray:
     return array
 
 
-def pack_hits(truth: np.ndarray, predicted: np.ndarray) -> bytes:
-    return np.packbits(first_choices(predicted) == truth).tobytes()
+def pack_labels(labels: Labels) -> bytes:
+    """Sets are three arrays: all their ids, where each set ends, and the number of nodes."""
+    if isinstance(labels, np.ndarray):
+        return pack_arrays(labels)
+    return pack_arrays(labels.indices, labels.indptr[1:], np.array(labels.shape[1]))
+
+
+def unpack_labels(blob: bytes) -> Labels:
+    content = zlib.decompress(blob)
+    ids = np.load(buffer := io.BytesIO(content))
+    if buffer.tell() == len(content):
+        return ids
+    ends, nodes = np.load(buffer), np.load(buffer)
+    return matrix_of_sizes(ids, np.diff(ends, prepend=0), int(nodes))
+
+
+def unpack_predictions(nodes: bytes, ranking: bytes | None) -> Predictions:
+    chosen = unpack_labels(nodes)
+    if isinstance(chosen, np.ndarray) and chosen.ndim == 2:
+        return Predictions.of_one_label(chosen)
+    return Predictions(chosen, unpack_array(ranking) if ranking else None)
+
+
+def matrix_of_sizes(ids: np.ndarray, sizes: np.ndarray, nodes: int) -> Labels:
+    from hbench.labels import _matrix
+
+    return _matrix(ids.copy(), sizes, nodes)
+
+
+def pack_hits(benchmark: Benchmark, chosen: Labels) -> bytes:
+    true, given = (label_matrix(e, len(benchmark.taxonomy)) for e in (benchmark.truth, chosen))
+    return np.packbits(np.diff((true != given).indptr) == 0).tobytes()
 
 
 def unpack_hits(blobs: Sequence[bytes], documents: int) -> np.ndarray:

@@ -12,11 +12,14 @@ import msgspec
 import numpy as np
 
 from hbench.errors import UsageError
+from hbench.labels import Predictions
 from hbench.metrics import RANKING_DEPTH
 from hbench.output import is_zip_with
 from hbench.records import Outcome, Run
+from hbench.store.blobs import matrix_of_sizes
 
-FORMAT = 1
+FORMAT = 2
+"""A bundle without sets of labels is written as format 1, which an older hbench reads."""
 MAX_UNPACKED_BYTES = 2**30
 MAX_INDEX_BYTES = 2**25
 _INDEX = "hbench-bundle.json"
@@ -27,6 +30,8 @@ class _Entry(msgspec.Struct):
     run: Run
     places: Annotated[int, msgspec.Meta(ge=0, le=RANKING_DEPTH)]
     """How many nodes are ranked for each document; 0 for a plain answer."""
+    nodes: Annotated[int, msgspec.Meta(ge=1, lt=2**31)] | None = None
+    """For sets of labels, the size of the taxonomy."""
 
 
 class _Version(msgspec.Struct):
@@ -39,17 +44,19 @@ class _Index(_Version):
 
 
 def write_bundle(file: IO[bytes], outcomes: Sequence[Outcome]) -> None:
-    entries: list[object] = []
+    entries: list[dict[str, object]] = []
     failures = []
     with ZipFile(file, "w", ZIP_DEFLATED) as archive:
-        for run, nodes in outcomes:
+        for run, predicted in outcomes:
             fields = replace(run, id=None).as_dict()
-            if nodes is None:
+            if isinstance(predicted, np.ndarray):
+                predicted = Predictions.of_one_label(predicted)
+            if predicted is None:
                 failures.append(fields)
-                continue
-            archive.writestr(f"{len(entries)}.i32", nodes.astype("<i4").tobytes())
-            entries.append({"run": fields, "places": nodes.shape[1] if nodes.ndim == 2 else 0})
-        index = {"format": FORMAT, "entries": entries, "failures": failures}
+            else:
+                entries.append({"run": fields, **_write(archive, len(entries), predicted)})
+        version = FORMAT if any("nodes" in entry for entry in entries) else 1
+        index = {"format": version, "entries": entries, "failures": failures}
         archive.writestr(_INDEX, json.dumps(index, indent=1))
 
 
@@ -68,7 +75,8 @@ def read_bundle(path: Path) -> list[Outcome]:
                 raise UsageError(f"{path} was written by a newer hbench. Upgrade to import it.")
             whole = msgspec.json.decode(index, type=_Index)
             scored = (
-                _outcome(e, _member(archive, f"{n}.i32")) for n, e in enumerate(whole.entries)
+                Outcome(_plausible(entry.run, True), _read(archive, number, entry))
+                for number, entry in enumerate(whole.entries)
             )
             return [*scored, *(Outcome(_plausible(run, False), None) for run in whole.failures)]
     except UsageError:
@@ -85,9 +93,36 @@ def _member(archive: ZipFile, name: str) -> bytes:
         return member.read(archive.getinfo(name).file_size + 1)
 
 
-def _outcome(entry: _Entry, content: bytes) -> Outcome:
-    run, nodes = _plausible(entry.run, True), np.frombuffer(content, "<i4")
-    return Outcome(run, nodes.reshape(-1, entry.places) if entry.places else nodes)
+def _write(archive: ZipFile, number: int, predicted: Predictions) -> dict[str, int]:
+    """Returns the fields of its `_Entry`."""
+
+    def write(suffix: str, integers: np.ndarray) -> None:
+        archive.writestr(f"{number}{suffix}.i32", integers.astype("<i4").tobytes())
+
+    chosen, fields = predicted.chosen, {"places": 0}
+    if predicted.ranking is not None:
+        write("", ranking := predicted.ranking[:, :RANKING_DEPTH])
+        fields["places"] = ranking.shape[1]
+    if not isinstance(chosen, np.ndarray):
+        write(".sets", chosen.indices)
+        write(".sizes", np.diff(chosen.indptr))
+        fields["nodes"] = chosen.shape[1]
+    elif predicted.ranking is None:
+        write("", chosen)
+    return fields
+
+
+def _read(archive: ZipFile, number: int, entry: _Entry) -> Predictions:
+    def read(suffix: str) -> np.ndarray:
+        return np.frombuffer(_member(archive, f"{number}{suffix}.i32"), "<i4")
+
+    ranking = read("").reshape(-1, entry.places) if entry.places else None
+    if not entry.nodes:
+        return Predictions.of_one_label(read("") if ranking is None else ranking)
+    ids, sizes = read(".sets"), read(".sizes")
+    if (sizes < 0).any() or sizes.sum() != len(ids):
+        raise ValueError("the sizes of a run's sets do not add up")
+    return Predictions(matrix_of_sizes(ids, sizes, entry.nodes), ranking)
 
 
 def _plausible(run: Run, scored: bool) -> Run:

@@ -13,6 +13,7 @@ import msgspec
 import numpy as np
 import sqlalchemy as sa
 
+from hbench.labels import Predictions, are_sets
 from hbench.records import Benchmark, Cost, Outcome, Run
 from hbench.store import blobs
 from hbench.store.database import Database
@@ -27,6 +28,7 @@ class BoardSummary(NamedTuple):
     classes: int | None
     fingerprint: str
     standard: str | None
+    sets: bool
     runs: int
 
 
@@ -34,7 +36,7 @@ def add_runs(database: Database, results: Iterable[tuple[Benchmark, Outcome]]) -
     """Store all or none. Returns, with their ids, those that the board did not have."""
     added, known = [], set()
     with database.writing() as connection:
-        for benchmark, (run, nodes) in results:
+        for benchmark, (run, predicted) in results:
             if benchmark.fingerprint not in known:
                 _add_benchmark(connection, benchmark)
                 known.add(benchmark.fingerprint)
@@ -44,14 +46,12 @@ def add_runs(database: Database, results: Iterable[tuple[Benchmark, Outcome]]) -
             del fields["id"]
             fields["made_at"] = min(run.time.timestamp() if run.time else inf, time.time())
             inserted: Any = connection.execute(runs.insert(), fields).inserted_primary_key
-            run_id = inserted.id
-            if nodes is not None:
-                packed = blobs.pack_array(nodes)
-                connection.execute(predictions.insert(), {"run_id": run_id, "nodes": packed})
-                bits = blobs.pack_hits(benchmark.truth, nodes)
-                connection.execute(hits.insert(), {"run_id": run_id, "bits": bits})
+            if isinstance(predicted, np.ndarray):
+                predicted = Predictions.of_one_label(predicted)
+            if predicted is not None:
+                _add_predictions(connection, inserted.id, benchmark, predicted)
             connection.execute(removals.delete().filter_by(uuid=run.uuid))
-            added.append(replace(run, id=run_id))
+            added.append(replace(run, id=inserted.id))
     return added
 
 
@@ -63,6 +63,7 @@ def list_boards(database: Database) -> list[BoardSummary]:
         benchmarks.c.classes,
         runs.c.fingerprint,
         benchmarks.c.standard,
+        benchmarks.c.sets,
     )
     query = sa.select(*keys, sa.func.count()).select_from(runs.join(benchmarks)).group_by(*keys)
     newest_first = sa.func.max(runs.c.made_at).desc(), sa.func.max(runs.c.id).desc()
@@ -99,13 +100,13 @@ def load_runs(database: Database, fingerprint: str) -> list[Run]:
 
 
 def load_logs(database: Database, uuids: Sequence[str]) -> dict[str, str]:
-    return _by_uuid(database, sa.select(runs.c.uuid, runs.c.log), uuids)
+    return dict(_by_uuid(database, sa.select(runs.c.uuid, runs.c.log), uuids))
 
 
-def load_predictions(database: Database, uuids: Sequence[str]) -> dict[str, np.ndarray]:
-    query = sa.select(runs.c.uuid, predictions.c.nodes).join(predictions)
+def load_predictions(database: Database, uuids: Sequence[str]) -> dict[str, Predictions]:
+    query = sa.select(runs.c.uuid, predictions.c.nodes, predictions.c.ranking).join(predictions)
     found = _by_uuid(database, query, uuids)
-    return {uuid: blobs.unpack_array(blob) for uuid, blob in found.items()}
+    return {uuid: blobs.unpack_predictions(*packed) for uuid, *packed in found}
 
 
 def load_hits(database: Database, fingerprint: str) -> dict[str, bytes]:
@@ -149,7 +150,7 @@ def load_benchmark(database: Database, fingerprint: str) -> Benchmark:
         fingerprint=fingerprint,
         split=row.split,
         taxonomy=blobs.unpack_taxonomy(row.taxonomy),
-        truth=blobs.unpack_array(row.truth),
+        truth=blobs.unpack_labels(row.truth),
         training_sizes=blobs.unpack_array(row.training_sizes),
         classes=row.classes,
         standard=row.standard,
@@ -164,10 +165,20 @@ def _all(database: Database, query: sa.Executable) -> Sequence[Any]:
         return connection.execute(query).all()
 
 
-def _by_uuid(database: Database, query: Any, uuids: Sequence[str]) -> dict[str, Any]:
+def _by_uuid(database: Database, query: Any, uuids: Sequence[str]) -> list[Any]:
     starts = range(0, len(uuids), _NAMES_PER_QUERY)
     queries = (query.where(runs.c.uuid.in_(uuids[at : at + _NAMES_PER_QUERY])) for at in starts)
-    return dict(row for each in queries for row in _all(database, each))
+    return [row for each in queries for row in _all(database, each)]
+
+
+def _add_predictions(
+    connection: sa.Connection, run_id: int, benchmark: Benchmark, predicted: Predictions
+) -> None:
+    ranking = None if predicted.ranking is None else blobs.pack_arrays(predicted.ranking)
+    packed = {"nodes": blobs.pack_labels(predicted.chosen), "ranking": ranking}
+    connection.execute(predictions.insert(), {"run_id": run_id, **packed})
+    bits = blobs.pack_hits(benchmark, predicted.chosen)
+    connection.execute(hits.insert(), {"run_id": run_id, "bits": bits})
 
 
 def _add_benchmark(connection: sa.Connection, benchmark: Benchmark) -> None:
@@ -181,10 +192,11 @@ def _add_benchmark(connection: sa.Connection, benchmark: Benchmark) -> None:
             "classes": benchmark.classes,
             "standard": benchmark.standard,
             "taxonomy": blobs.pack_taxonomy(benchmark.taxonomy),
-            "truth": blobs.pack_array(benchmark.truth),
-            "training_sizes": blobs.pack_array(benchmark.training_sizes),
+            "truth": blobs.pack_labels(benchmark.truth),
+            "sets": are_sets(benchmark.truth),
+            "training_sizes": blobs.pack_arrays(benchmark.training_sizes),
         }
         connection.execute(benchmarks.insert(), fields)
     if benchmark.originals is not None and not (stored and stored.originals):
-        packed = blobs.pack_array(benchmark.originals)
+        packed = blobs.pack_arrays(benchmark.originals)
         connection.execute(benchmarks.update().where(its_row).values(originals=packed))

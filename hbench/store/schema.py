@@ -18,6 +18,7 @@ benchmarks = sa.Table(
     sa.Column("truth", sa.LargeBinary, nullable=False),
     sa.Column("training_sizes", sa.LargeBinary, nullable=False),
     sa.Column("originals", sa.LargeBinary),  # Null until the next run, on a migrated board.
+    sa.Column("sets", sa.Boolean, nullable=False, server_default=sa.false()),
 )
 
 runs = sa.Table(
@@ -50,6 +51,7 @@ runs = sa.Table(
     sa.Column("log", sa.Text, nullable=False),
     # Orders the runs. It is `created` in seconds since 1970, but never after the run was stored.
     sa.Column("made_at", sa.Double, nullable=False, server_default="0"),
+    sa.Column("validation", sa.Text),
     sqlite_autoincrement=True,  # An id is never given to a second run.
 )
 
@@ -57,10 +59,12 @@ predictions = sa.Table(
     "predictions",
     metadata,
     sa.Column("run_id", sa.Integer, sa.ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    # The chosen labels. An older hbench put the ranking here, whose first is the choice.
     sa.Column("nodes", sa.LargeBinary, nullable=False),
+    sa.Column("ranking", sa.LargeBinary),
 )
 
-# Which documents a run got right, a bit each, so that a board need not unpack its predictions.
+# Which documents a run got exactly right, a bit each: a board need not unpack its predictions.
 hits = sa.Table(
     "hits",
     metadata,

@@ -1,4 +1,4 @@
-"""Keeps a taxonomy as one blob, and adds which documents are copies and when each run was made."""
+"""Keeps a taxonomy as one blob. Adds sets, copies, and each run's time and validation data."""
 
 import io
 import json
@@ -18,6 +18,10 @@ down_revision = "0002"
 def upgrade() -> None:
     _upgrade_benchmarks(op.get_bind())
     _upgrade_runs(op.get_bind())
+    op.add_column("runs", sa.Column("validation", sa.Text))
+    op.add_column("predictions", sa.Column("ranking", sa.LargeBinary))
+    sets = sa.Column("sets", sa.Boolean, nullable=False, server_default=sa.false())
+    op.add_column("benchmarks", sets)
 
 
 def _upgrade_benchmarks(connection: sa.Connection) -> None:
