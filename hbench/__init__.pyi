@@ -10,6 +10,7 @@ from .api.datasets import audit_dataset as audit_dataset
 from .api.datasets import export_dataset as export_dataset
 from .api.datasets import fetch_dataset as fetch_dataset
 from .api.datasets import list_datasets as list_datasets
+from .api.datasets import load_dataset as load_dataset
 from .api.datasets import remove_dataset as remove_dataset
 from .api.inspection import compare as compare
 from .api.inspection import show as show
@@ -35,6 +36,7 @@ from .contract import RANKED as RANKED
 from .contract import Dataset as Dataset
 from .contract import Documents as Documents
 from .contract import Ranking as Ranking
+from .contract import Selection as Selection
 from .contract import Split as Split
 from .contract import Task as Task
 from .contract import Vectors as Vectors
@@ -46,6 +48,12 @@ from .errors import RunFailed as RunFailed
 from .errors import Unfinished as Unfinished
 from .errors import UsageError as UsageError
 from .hooks import hookimpl as hookimpl
+from .labels import Labels as Labels
+from .labels import are_sets as are_sets
+from .labels import class_sizes as class_sizes
+from .labels import joined_labels as joined_labels
+from .labels import label_matrix as label_matrix
+from .labels import label_pairs as label_pairs
 from .metrics import evaluate as evaluate
 from .models.model import Model as Model
 from .stored import Array as Array

@@ -5,6 +5,7 @@ They use NUMBA_NUM_THREADS threads, which the runner sets, and their results do 
 
 from hbench.contract import RANKED, Documents
 from hbench.descriptions import with_descriptions
+from hbench.kernels.classes import are_labels, classes_of, commonest, members_of
 from hbench.kernels.descent import Descent
 from hbench.kernels.grams import Grams
 from hbench.kernels.groups import groups_above, membership, sum_rows
@@ -17,7 +18,7 @@ from hbench.kernels.multiclass import (
 from hbench.kernels.ooz import train_ooz
 from hbench.kernels.quadratic import Quadratic, train_quadratic_svms
 from hbench.kernels.search import DenseIndex, Index, best
-from hbench.kernels.shortlist import Shortlist, commonest, distinct, in_batches, or_else
+from hbench.kernels.shortlist import Shortlist, distinct, for_depth, in_batches, or_else, places
 from hbench.kernels.svm import train_svms
 from hbench.kernels.weighting import TfIdf, unit_rows, weighted_examples
 
@@ -33,14 +34,19 @@ __all__ = [
     "Quadratic",
     "Shortlist",
     "TfIdf",
+    "are_labels",
     "best",
+    "classes_of",
     "commonest",
     "distinct",
+    "for_depth",
     "groups_above",
     "in_batches",
     "joined",
+    "members_of",
     "membership",
     "or_else",
+    "places",
     "shuffled_epochs",
     "sum_rows",
     "train_crammer_singer",

@@ -8,11 +8,13 @@ from typing import Annotated, Self
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from hbench.contract import RANKED, Ranking
+from hbench.contract import Ranking
+from hbench.kernels.classes import members_of
 from hbench.kernels.compiled import require_positive
 from hbench.kernels.groups import membership
 from hbench.kernels.search import best
-from hbench.kernels.shortlist import in_batches
+from hbench.kernels.shortlist import in_batches, places
+from hbench.labels import Labels
 from hbench.stored import Array, Ids, Nodes, storable
 
 Scorer = Callable[[csr_matrix, np.ndarray, np.ndarray], np.ndarray]
@@ -83,15 +85,18 @@ class Descent:
             table[node, : len(route)] = route
         return cls.along(table)
 
-    def members(self, labels: np.ndarray) -> csr_matrix:
+    def members(self, labels: Labels) -> csr_matrix:
         """The documents under each branch, as a membership matrix."""
-        root = np.zeros(len(labels), np.int32)
-        return membership(np.column_stack([root, self.routes[labels]]), len(self.parents))
+        root = np.zeros(len(self.routes), np.int32)
+        return members_of(labels, len(self.parents), np.column_stack([root, self.routes]))
 
-    def rank(self, vectors: csr_matrix, score: Scorer, beam: int) -> Ranking:
-        """Follow the `beam` likeliest routes. Each choice is a softmax of its branches' scores."""
+    def rank(self, vectors: csr_matrix, score: Scorer, beam: int, sets: bool = False) -> Ranking:
+        """Follow the `beam` likeliest routes. Each choice is a softmax of its branches' scores.
+
+        With `sets`, siblings may all be right, so each has a sigmoid of its own instead.
+        """
         require_positive(beam=beam)
-        beam = min(beam, max(len(self.parents), RANKED))  # A wider one would hold only padding.
+        beam = places(beam, len(self.parents))
         # A finished route is its own only child, so it stays in the beam at no cost.
         finished = np.where(self.classes >= 0, np.arange(len(self.classes)), -1)
         children = membership(np.column_stack([self.parents, finished]), len(self.parents))
@@ -101,15 +106,19 @@ class Descent:
             shape = batch.shape[0], 1
             kept = Ranking(np.zeros(shape, np.int32), np.zeros(shape, np.float32))
             for _ in range(self.routes.shape[1]):
-                documents, places = np.nonzero(kept.nodes >= 0)
-                branches = kept.nodes[documents, places]
+                documents, slots = np.nonzero(kept.nodes >= 0)
+                branches = kept.nodes[documents, slots]
                 options = children[branches]
                 starts, widths = options.indptr[:-1], fan_out[branches]
                 undecided = np.where(np.repeat(widths, widths) > 1, options.indices, -1)
                 scores = score(batch, undecided, np.repeat(documents, widths))
-                scores -= np.repeat(np.maximum.reduceat(scores, starts), widths)
-                totals = np.log(np.add.reduceat(np.exp(scores), starts))
-                scores += np.repeat(kept.scores[documents, places] - totals, widths)
+                so_far = kept.scores[documents, slots]
+                if sets:
+                    scores = -np.logaddexp(0, -scores) * (undecided >= 0)
+                else:
+                    scores -= np.repeat(np.maximum.reduceat(scores, starts), widths)
+                    so_far -= np.log(np.add.reduceat(np.exp(scores), starts))
+                scores += np.repeat(so_far, widths)
                 ends = options.indptr[np.searchsorted(documents, np.arange(shape[0] + 1))]
                 kept = best(options.indices, scores, beam, ends)
             return Ranking(np.where(kept.nodes >= 0, self.classes[kept.nodes], -1), kept.scores)

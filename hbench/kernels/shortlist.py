@@ -7,11 +7,13 @@ from typing import Self
 import numpy as np
 
 from hbench.contract import RANKED, Ranking, Vectors
+from hbench.kernels.classes import commonest, members_of
 from hbench.kernels.columns import transposed
 from hbench.kernels.compiled import require_positive
-from hbench.kernels.groups import membership, sum_rows
+from hbench.kernels.groups import sum_rows
 from hbench.kernels.search import DenseIndex, Index, best
 from hbench.kernels.weighting import unit_rows
+from hbench.labels import Labels, are_sets
 from hbench.stored import Nodes, storable
 
 _EFFORT = 1000
@@ -26,6 +28,10 @@ class Shortlist:
     classes: Nodes
     """Commonest first."""
     index: Index | DenseIndex
+    depth: int = RANKED
+    """How many places a ranking has. Every `size` grows with it, as `for_depth` says."""
+    common: int = 0
+    """How many of the commonest classes are added to every shortlist."""
 
     def check_state(self, nodes: int) -> None:
         dense = isinstance(self.index, DenseIndex)
@@ -33,24 +39,35 @@ class Shortlist:
             raise ValueError("the index does not hold the classes")
 
     @classmethod
-    def fit(cls, vectors: Vectors, labels: np.ndarray) -> Self:
-        classes, members = commonest(labels), membership(labels, labels.max() + 1)
+    def fit(cls, vectors: Vectors, labels: Labels, depth: int = RANKED) -> Self:
+        classes = commonest(labels)
+        members = members_of(labels, classes.max() + 1)
+        # In a set, a very common label goes with any subject, so its terms do not find it.
+        scaling, common = (0.45, depth // 2) if are_sets(labels) else (0.6, 0)
         if isinstance(vectors, np.ndarray):
-            return cls(classes, DenseIndex(unit_rows(members[classes] @ vectors)))
+            return cls(classes, DenseIndex(unit_rows(members[classes] @ vectors)), depth, common)
         # Plain centroids bury a large, varied class's rare terms. Square roots, and less than
         # full scaling, keep such a class on the list.
         # By columns at once, so that the rows are freed before the index is built.
-        profiles = transposed(sum_rows(members, vectors, power=0.5, scaling=0.6)).T
-        return cls(classes, Index.of(profiles, _EFFORT))
+        profiles = transposed(sum_rows(members, vectors, power=0.5, scaling=scaling)).T
+        return cls(classes, Index.of(profiles, _EFFORT), depth, common)
 
     def __call__(self, vectors: Vectors, size: int | None) -> np.ndarray:
         """A row of classes for each document, likeliest first; every class if `size` is None."""
         require_positive(shortlist=size)
-        if size is None or size >= len(self.classes):
+        if size is None or for_depth(size, self.depth) >= len(self.classes):
             return np.broadcast_to(self.classes, (vectors.shape[0], len(self.classes)))
-        found = self.index.search(vectors, size).nodes
+        found = self.index.search(vectors, for_depth(size, self.depth)).nodes
         dense = isinstance(self.index, DenseIndex)
-        return self.classes[found] if dense else or_else(found, self.classes)
+        found = self.classes[found] if dense else or_else(found, self.classes)
+        if not self.common:
+            return found
+        return distinct(np.hstack([found, np.tile(self.classes[: self.common], (len(found), 1))]))
+
+    def width(self, size: int | None) -> int:
+        """About how many classes a document gets."""
+        wanted = for_depth(size, self.depth) + self.common if size else len(self.classes)
+        return min(wanted, len(self.classes))
 
     def rank(
         self,
@@ -62,14 +79,19 @@ class Shortlist:
 
         def rank_batch(batch: Vectors) -> Ranking:
             nodes = self(batch, size)
-            return best(nodes, score(batch, nodes), RANKED)
+            return best(nodes, score(batch, nodes), places(self.depth, len(self.classes)))
 
-        return in_batches(vectors, min(size or np.inf, len(self.classes)), rank_batch)
+        return in_batches(vectors, self.width(size), rank_batch)
 
 
-def commonest(labels: np.ndarray) -> np.ndarray:
-    classes, sizes = np.unique(labels, return_counts=True)
-    return classes[np.argsort(-sizes, kind="stable")].astype(np.int32)
+def places(depth: int, classes: int) -> int:
+    """How wide a ranking need be: beyond the usual depth, none is kept that is only padding."""
+    return min(depth, max(classes, RANKED))
+
+
+def for_depth(size: int, depth: int) -> int:
+    """A number of candidates that suits a ranking of the usual depth, scaled to this one."""
+    return -(-size * max(depth, RANKED) // RANKED)
 
 
 def distinct(nodes: np.ndarray) -> np.ndarray:

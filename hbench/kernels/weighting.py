@@ -1,7 +1,7 @@
 """From term counts to the vectors that methods learn from."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -38,7 +38,7 @@ def unit_rows(embeddings: np.ndarray) -> np.ndarray:
     return floats(embeddings / np.maximum(lengths, 1e-12)[:, None])
 
 
-def weighted_examples(task: Task) -> tuple[TfIdf, csr_matrix, np.ndarray]:
+def weighted_examples(task: Task) -> tuple[TfIdf, csr_matrix, Any]:
     """The weighting, vectors and labels of a task `with_descriptions`."""
     task = with_descriptions(task)
     weigh = TfIdf.fit(task.documents.counts)

@@ -4,12 +4,13 @@ import html
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 from scipy.sparse import csr_matrix, hstack, identity
 
-from hbench.contract import Documents, Task
+from hbench.contract import Documents, Split, Task
+from hbench.labels import Labels, label_pairs
 from hbench.stored import state, storable
 from hbench.text.counts import Vocabulary, count_items, document_frequency, keep_training_terms
 from hbench.text.options import NEED_TEXTS, TextOptions
@@ -51,7 +52,16 @@ class Preprocessor:
             Documents(part.counts[:, kept], self.terms, part.texts)
             for part in (documents, descriptions)
         )
-        return replace(task, documents=documents, descriptions=descriptions)
+        validation = partial(self._validation, task.load_validation)
+        return replace(
+            task, documents=documents, descriptions=descriptions, load_validation=validation
+        )
+
+    def _validation(self, load: Callable[[], Split | None]) -> Split | None:
+        if (split := load()) is None:
+            return None
+        assert isinstance(split.documents, Documents)
+        return Split(self.transform(split.documents), split.labels)
 
     def transform(self, documents: Documents) -> Documents:
         return self._vocabulary.recount(*self._counted(documents))
@@ -80,7 +90,7 @@ class Preprocessor:
             for matrix, new, part in zip(matrices, texts, parts, strict=True)
         ]
 
-    def _selected(self, counts: csr_matrix, labels: np.ndarray) -> np.ndarray:
+    def _selected(self, counts: csr_matrix, labels: Labels) -> np.ndarray:
         frequency = document_frequency(counts)
         worth = chi_squared(counts, labels) if self.options.select == "chi2" else frequency
         # Terms that only a description has are kept unless a minimum was asked for.
@@ -89,12 +99,17 @@ class Preprocessor:
         return np.sort(best[: self.options.max_features])
 
 
-def chi_squared(counts: csr_matrix, labels: np.ndarray) -> np.ndarray:
-    """As scikit-learn's chi2, whose dense table of classes by terms would not fit in memory."""
-    members = csr_matrix((np.ones(len(labels)), (labels, np.arange(len(labels)))))
+def chi_squared(counts: csr_matrix, labels: Labels) -> np.ndarray:
+    """As scikit-learn's chi2, whose dense table of classes by terms would not fit in memory.
+
+    A document counts once for each of its labels.
+    """
+    documents, nodes = label_pairs(labels)
+    shape = nodes.max() + 1, counts.shape[0]
+    members = csr_matrix((np.ones(len(nodes)), (nodes, documents)), shape)
     observed = members @ counts
     totals = np.asarray(observed.sum(axis=0)).ravel()
-    shares = np.maximum(np.bincount(labels), 1) / len(labels)
+    shares = np.maximum(np.bincount(nodes), 1) / len(nodes)
     return np.asarray(observed.power(2).T @ (1 / shares) / np.maximum(totals, 1e-12) - totals)
 
 

@@ -73,13 +73,16 @@ class Cache:
                 return decoder.decode(state["vectorizer"], cls), expense
         return None
 
-    def add_fitted(self, vectorizer: Any, expense: Expense) -> None:
-        """Raises `NeedsTrust` for one that only a pickle could hold."""
+    def add_fitted(self, vectorizer: Any, expense: Expense) -> bool:
+        """False for one that only a pickle could hold."""
         if not tag_of(type(vectorizer)):
-            raise NeedsTrust
-        with self._writing("fitted.zip") as file, ZipFile(file, "w") as archive:
-            state = {"vectorizer": vectorizer, "expense": _stamped(expense)}
-            Encoder(archive, trust=False).write(state)
+            return False
+        with suppress(NeedsTrust):
+            with self._writing("fitted.zip") as file, ZipFile(file, "w") as archive:
+                state = {"vectorizer": vectorizer, "expense": _stamped(expense)}
+                Encoder(archive, trust=False).write(state)
+            return True
+        return False
 
     @contextmanager
     def _writing(self, name: str) -> Iterator[IO[bytes]]:

@@ -3,7 +3,7 @@
 import json
 import pickle
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from typing import Annotated, Any, Self
 
@@ -12,10 +12,10 @@ import msgspec
 import numpy as np
 from scipy.sparse import csr_matrix, issparse
 
-from hbench.contract import Documents, Task, Vectors
+from hbench.contract import Documents, Split, Task, Vectors
 from hbench.discovery.parts import Part, build_part, part_hash, require_libraries
 from hbench.discovery.vectorizers import find_vectorizer
-from hbench.models.state import NeedsTrust
+from hbench.labels import label_pairs
 from hbench.stored import Foreign, state, storable
 from hbench.vectors.cache import Cache, Shard
 from hbench.workers import meter
@@ -48,6 +48,8 @@ class Vectorizer:
                 self.inner = build_part(find_vectorizer, self.part)
 
     def fit(self, task: Task) -> Self:
+        if not getattr(self.inner, "multilabel", False):
+            task = task.once_for_each_label()
         kind, clock = getattr(self.inner, "cache", None), meter.running()
         if not (kind and clock and task.documents.texts is not None):
             self.inner.fit(task)
@@ -59,17 +61,17 @@ class Vectorizer:
             self.inner, expense = found
             clock.charge(expense)
             return self
+        watched = replace(task, load_validation=(asked := _Watched(task.load_validation)))
         with clock.recording() as spent:
-            self.inner.fit(task)
+            self.inner.fit(watched)
             if kind == "fitted":
                 with clock.charging("io"):
-                    self._keep_fit(spent())
+                    self._keep_fit(spent(), asked.called)
         return self
 
-    def _keep_fit(self, expense: meter.Expense) -> None:
-        try:
-            Cache(self.key).add_fitted(self.inner, expense)
-        except NeedsTrust:
+    def _keep_fit(self, expense: meter.Expense, read_validation: bool) -> None:
+        """A fit that read the validation split is not kept, since the key does not cover that."""
+        if read_validation or not Cache(self.key).add_fitted(self.inner, expense):
             # Each run fits it anew, and reuses vectors only if the fit came out just the same.
             self.key = sha256(cloudpickle.dumps([self.key, self.inner])).hexdigest()[:32]
 
@@ -148,11 +150,21 @@ class Vectorizer:
         facts = [self.part, part_hash(type(self.inner)), revision, processor(), task.threads]
         digest = sha256(json.dumps(facts, sort_keys=True).encode())
         if kind != "frozen":
-            tree = task.taxonomy
-            digest.update(pickle.dumps([task.seed, task.labels, tree.names, tree.parents]))
+            labels, tree = label_pairs(task.labels), task.taxonomy.as_dict()
+            digest.update(pickle.dumps([task.seed, task.depth, labels, json.dumps(tree)]))
             for part in (task.documents, task.descriptions):
                 digest.update(_digests(part.texts or ()).tobytes() + _digests(part.vocabulary).data)
         return digest.hexdigest()[:32]
+
+
+@dataclass
+class _Watched:
+    load: Callable[[], Split | None]
+    called: bool = False
+
+    def __call__(self) -> Split | None:
+        self.called = True
+        return self.load()
 
 
 def _digests(texts: Sequence[str]) -> Any:

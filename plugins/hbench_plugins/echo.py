@@ -37,7 +37,7 @@ class Echo:
 
     def fit(self, task: hbench.Task) -> None:
         self.weigh, vectors, labels = kernels.weighted_examples(task)
-        self.candidates = kernels.Shortlist.fit(vectors, labels)
+        self.candidates = kernels.Shortlist.fit(vectors, labels, task.depth)
         members = kernels.membership(labels, len(task.taxonomy))
         links = kernels.sum_rows(members, vectors, power=self.power)
         self.links = kernels.Linear(links)

@@ -19,7 +19,8 @@ class HierarchicalSvm:
     """Linear SVMs that choose among each parent's children, followed down the tree with a beam.
 
     `levels` are those kept above the classes: all, the top two, or each class's parent alone.
-    A route's score sums the log-softmax of `sharpness` times the margins at each of its choices.
+    A route's score sums the log-softmax of `sharpness` times the margins at each of its choices,
+    or on sets of labels their log-sigmoid.
     """
 
     levels: Literal["all", "top-two", "last-but-one"] = "all"
@@ -36,13 +37,17 @@ class HierarchicalSvm:
     descent: kernels.Descent = hbench.state()
     model: kernels.Linear = hbench.state()
     n_models: int = hbench.state()
+    sets_depth: int | None = hbench.state(None)
+    """On sets of labels, how many routes the beam must hold."""
 
+    multilabel = True
     tuning_grid: ClassVar = {"C": [0.5, 1, 2, 4], "sharpness": [2, 4, 8]}
     citation = "After the LSHTC1 entry logicators (2009)."
 
     def fit(self, task: hbench.Task) -> None:
         self.weigh, vectors, labels = kernels.weighted_examples(task)
-        classes = np.unique(labels)
+        self.sets_depth = task.depth if hbench.are_sets(labels) else None
+        classes = kernels.classes_of(labels)
         paths = task.taxonomy.paths[classes]
         kept = {
             "all": paths,
@@ -68,7 +73,8 @@ class HierarchicalSvm:
         self.n_models = len(self.descent.parents) - 1
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
-        return self.descent.rank(self.weigh(documents.counts), self._scores, self.beam)
+        beam, sets = max(self.beam, self.sets_depth or 0), self.sets_depth is not None
+        return self.descent.rank(self.weigh(documents.counts), self._scores, beam, sets)
 
     def _scores(self, vectors: csr_matrix, nodes: np.ndarray, documents: np.ndarray) -> np.ndarray:
         return self.sharpness * self.model.scores(vectors, nodes, documents)

@@ -18,7 +18,8 @@ from hbench import kernels
 class NearestNeighbours:
     """The nearest documents by cosine vote for their classes, with that cosine to a `power`.
 
-    The search reads about `effort` postings a document; None makes it exact.
+    The search reads about `effort` postings a document; None makes it exact. On sets of labels, a
+    score is the share of the neighbours' weight that has the label.
     """
 
     neighbours: int = 40
@@ -29,15 +30,19 @@ class NearestNeighbours:
     index: kernels.Index = hbench.state()
     ballots: hbench.Sparse = hbench.state()
     commonest: hbench.Nodes = hbench.state()
+    depth: int = hbench.state(kernels.RANKED)
+    sets: bool = hbench.state(False)
 
+    multilabel = True
     tuning_grid: ClassVar = {"neighbours": [10, 40, 100], "power": [1, 2.5, 5]}
     citation = "After the LSHTC1 entry NakaCristo (2009)."
 
     def fit(self, task: hbench.Task) -> None:
         self.weigh, vectors, labels = kernels.weighted_examples(task)
         self.index = kernels.Index.of(vectors, self.effort)
-        self.ballots = kernels.membership(labels, len(task.taxonomy)).T.tocsr()
+        self.ballots = hbench.label_matrix(labels, len(task.taxonomy))
         self.commonest = kernels.commonest(labels)
+        self.depth, self.sets = task.depth, hbench.are_sets(labels)
 
     def check_state(self, nodes: int) -> None:
         if self.ballots.shape != (len(self.index), nodes):
@@ -53,7 +58,10 @@ class NearestNeighbours:
         shape = len(neighbours), self.ballots.shape[0]
         voters = csr_matrix((cosines[found] ** self.power, neighbours[found], ends), shape=shape)
         votes = kernels.sum_rows(voters, self.ballots)
-        nodes, scores = kernels.best(votes.indices, votes.data, kernels.RANKED, votes.indptr)
+        places = kernels.places(self.depth, len(self.commonest))
+        nodes, scores = kernels.best(votes.indices, votes.data, places, votes.indptr)
+        if self.sets:
+            scores /= np.maximum(np.asarray(voters.sum(axis=1)), 1e-30)
         return hbench.Ranking(kernels.or_else(nodes, self.commonest), np.maximum(scores, 0))
 
 

@@ -4,6 +4,7 @@ The weighting, the smoothing and the pruned search are ours.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -37,6 +38,7 @@ class KnnNaiveBayes:
     labels: hbench.Nodes = hbench.state()
     own: kernels.Linear = hbench.state()
     pooled: kernels.Linear = hbench.state()
+    depth: int = hbench.state(kernels.RANKED)
 
     tuning_grid: ClassVar = {"class_share": [0.05, 0.2, 0.5], "prior_weight": [0, 0.3, 1]}
     citation = "After the LSHTC1 entry Turing (2009)."
@@ -48,7 +50,7 @@ class KnnNaiveBayes:
         self.weigh, vectors, labels = kernels.weighted_examples(task)
         self.index = kernels.Index.of(vectors, self.effort)
         self.commonest = kernels.commonest(labels)
-        tree = task.taxonomy
+        tree, self.depth = task.taxonomy, task.depth
         self.parents = kernels.groups_above(tree)
         self.labels = np.append(labels, -1).astype(np.int32)  # Maps padding to padding.
 
@@ -78,15 +80,16 @@ class KnnNaiveBayes:
             raise ValueError("each neighbour needs a label")
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
-        return kernels.in_batches(documents.counts, self.neighbours, self._rank)
+        neighbours = kernels.for_depth(self.neighbours, self.depth)
+        return kernels.in_batches(documents.counts, neighbours, partial(self._rank, neighbours))
 
-    def _rank(self, counts: csr_matrix) -> hbench.Ranking:
-        neighbours = self.index.search(self.weigh(counts), self.neighbours).nodes
+    def _rank(self, count: int, counts: csr_matrix) -> hbench.Ranking:
+        neighbours = self.index.search(self.weigh(counts), count).nodes
         nodes = kernels.distinct(kernels.or_else(self.labels[neighbours], self.commonest))
         # The likelihood ratios already favour rare terms; idf would do so a second time.
         vectors = kernels.TfIdf(np.ones_like(self.weigh.idf))(counts)
         scores = self.own.scores(vectors, nodes) + self.pooled.scores(vectors, self.parents[nodes])
-        return kernels.best(nodes, scores, kernels.RANKED)
+        return kernels.best(nodes, scores, kernels.places(self.depth, len(self.commonest)))
 
 
 @hbench.hookimpl

@@ -16,13 +16,12 @@ class Majority:
     shares: hbench.Floats = hbench.state()
 
     learns = False
+    multilabel = True
 
     def fit(self, task: hbench.Task) -> None:
-        sizes = np.bincount(task.labels)
-        self.nodes = np.argsort(-sizes, kind="stable")[
-            : min(hbench.RANKED, np.count_nonzero(sizes))
-        ]
-        self.shares = sizes[self.nodes] / len(task.labels)
+        sizes = hbench.class_sizes(task.labels, len(task.taxonomy))
+        self.nodes = np.argsort(-sizes, kind="stable")[: min(task.depth, np.count_nonzero(sizes))]
+        self.shares = sizes[self.nodes] / len(task.documents)
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
         rows = len(documents), 1

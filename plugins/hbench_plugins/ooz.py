@@ -35,6 +35,7 @@ class Ooz:
     weigh: kernels.TfIdf = hbench.state()
     weights: hbench.Sparse = hbench.state()
     commonest: hbench.Nodes = hbench.state()
+    depth: int = hbench.state(kernels.RANKED)
 
     tuning_grid: ClassVar = {"rate": [0.03, 0.1, 0.3], "scaling": [0, 0.5, 1]}
     citation = "Madani and Huang, KDD 2008."
@@ -45,7 +46,7 @@ class Ooz:
     def fit_weighted(
         self, task: hbench.Task, weigh: kernels.TfIdf, vectors: csr_matrix, labels: np.ndarray
     ) -> None:
-        self.weigh = weigh
+        self.weigh, self.depth = weigh, task.depth
         order = kernels.shuffled_epochs(len(labels), self.epochs, task.seed)
         self.weights = kernels.train_ooz(
             vectors,
@@ -67,7 +68,7 @@ class Ooz:
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
         index = kernels.Index(self.weights, effort=np.inf)
-        nodes, scores = index.search(self.weigh(documents.counts), kernels.RANKED)
+        nodes, scores = index.search(self.weigh(documents.counts), self.depth)
         return hbench.Ranking(kernels.or_else(nodes, self.commonest), np.maximum(scores, 0))
 
 

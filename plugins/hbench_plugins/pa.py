@@ -41,7 +41,7 @@ class PassiveAggressive:
         self, task: hbench.Task, weigh: kernels.TfIdf, vectors: csr_matrix, labels: np.ndarray
     ) -> None:
         self.weigh = weigh
-        self.candidates = kernels.Shortlist.fit(vectors, labels)
+        self.candidates = kernels.Shortlist.fit(vectors, labels, task.depth)
         order = kernels.shuffled_epochs(len(labels), self.epochs, task.seed)
         rivals = self.candidates(vectors, self.shortlist)
         self.model = kernels.train_passive_aggressive(

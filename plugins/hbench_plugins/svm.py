@@ -1,13 +1,37 @@
 """The usual flat baseline. It follows no LSHTC1 entry; every detail is ours."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
 import hbench
 from hbench import kernels
+
+
+class _Adjustment(NamedTuple):
+    """Relative to the parameters, so that one default and one tuning grid suit all data."""
+
+    cost_scale: float = 1.0
+    balance_scale: float = 1.0
+    bias_shift: float = 0.0
+    bias_freedom: float = 0.0
+    negatives_scale: float = 1.0
+    group_scale: float = 1.0
+    group_ceiling: float = np.inf
+
+
+# A set's labels differ far more in size, and a likely group says little about which of its own.
+_FOR_SETS = _Adjustment(
+    cost_scale=0.5,
+    balance_scale=0.6,
+    bias_shift=0.25,
+    bias_freedom=0.3,
+    negatives_scale=1.5,
+    group_scale=0.6,
+    group_ceiling=0.0,
+)
 
 
 @hbench.storable("svm")
@@ -18,6 +42,9 @@ class Svm:
     A document is a negative for the `negatives` classes that it most resembles, and is scored
     against `shortlist` of them; None means every class. The bias is fixed, because one learned
     from hard negatives alone is not comparable between classes.
+
+    On sets of labels, it takes 0.5 of `C`, 0.6 of `balance` and of `group_weight`, and 1.5 times
+    the `negatives`. The bias starts 0.25 higher and is learned, and a group can only count against.
     """
 
     C: float = 1.0
@@ -34,8 +61,11 @@ class Svm:
     group: hbench.Nodes = hbench.state()
     classes: kernels.Linear = hbench.state()
     groups: kernels.Linear = hbench.state()
+    group_scale: float = hbench.state(1.0)
+    group_ceiling: float = hbench.state(np.inf)
     n_models: int = hbench.state()
 
+    multilabel = True
     tuning_grid: ClassVar = {
         "C": [0.5, 1, 2, 4],
         "bias": [-1.25, -1],
@@ -47,40 +77,44 @@ class Svm:
         self.fit_weighted(task, *kernels.weighted_examples(task))
 
     def fit_weighted(
-        self, task: hbench.Task, weigh: kernels.TfIdf, vectors: csr_matrix, labels: np.ndarray
+        self, task: hbench.Task, weigh: kernels.TfIdf, vectors: csr_matrix, labels: hbench.Labels
     ) -> None:
-        self.weigh = weigh
-        self.candidates = kernels.Shortlist.fit(vectors, labels)
-        self.group = kernels.groups_above(task.taxonomy)
+        nodes, sets = len(task.taxonomy), hbench.are_sets(labels)
+        self.weigh, self.group = weigh, kernels.groups_above(task.taxonomy)
+        self.candidates = kernels.Shortlist.fit(vectors, labels, task.depth)
+        adjust = _FOR_SETS if sets else _Adjustment()
+        self.group_scale, self.group_ceiling = adjust.group_scale, adjust.group_ceiling
 
-        def train(labels: np.ndarray, rivals: np.ndarray | None) -> kernels.Linear:
+        def train(via: np.ndarray | None, rivals: np.ndarray | None) -> kernels.Linear:
             return kernels.train_svms(
                 vectors,
-                kernels.membership(labels, len(task.taxonomy)),
-                None if rivals is None else kernels.membership(rivals, len(task.taxonomy)),
-                C=self.C,
-                balance=self.balance,
-                bias=self.bias,
-                bias_freedom=0,
+                kernels.members_of(labels, nodes, via),
+                None if rivals is None else kernels.members_of(rivals, nodes, via),
+                C=self.C * adjust.cost_scale,
+                balance=self.balance * adjust.balance_scale,
+                bias=self.bias + adjust.bias_shift,
+                bias_freedom=adjust.bias_freedom,
                 epochs=self.epochs,
                 prune=self.prune,
                 seed=task.seed,
                 progress=task.progress,
             )
 
-        rivals = None if self.negatives is None else self.candidates(vectors, self.negatives)
-        self.classes = train(labels, rivals)
-        # Groups are broad, so the nearer half of the rivals is enough for them.
-        nearer = None if rivals is None else self.group[rivals[:, : (rivals.shape[1] + 1) // 2]]
-        self.groups = train(self.group[labels], nearer)
-        self.n_models = len(np.unique(labels)) + len(np.unique(self.group[labels]))
+        rivals = nearer = None
+        if self.negatives is not None:
+            rivals = self.candidates(vectors, round(self.negatives * adjust.negatives_scale))
+            # Groups are broad, so for one label the nearer half of the rivals is enough for them.
+            nearer = rivals if sets else rivals[:, : (rivals.shape[1] + 1) // 2]
+        self.classes, self.groups = train(None, rivals), train(self.group, nearer)
+        classes = self.candidates.classes
+        self.n_models = len(classes) + len(np.unique(self.group[classes]))
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
         return self.candidates.rank(self.weigh(documents.counts), self.shortlist, self.scores)
 
     def scores(self, vectors: csr_matrix, nodes: np.ndarray) -> np.ndarray:
-        of_group = self.groups.scores(vectors, self.group[nodes])
-        return self.classes.scores(vectors, nodes) + self.group_weight * of_group
+        of_group = np.minimum(self.groups.scores(vectors, self.group[nodes]), self.group_ceiling)
+        return self.classes.scores(vectors, nodes) + self.group_weight * self.group_scale * of_group
 
 
 @hbench.hookimpl

@@ -42,7 +42,7 @@ class TwoLevelSvm:
         if self.level < 1:
             raise ValueError(f"level must be at least 1, not {self.level}")
         self.weigh, vectors, labels = kernels.weighted_examples(task)
-        self.candidates = kernels.Shortlist.fit(vectors, labels)
+        self.candidates = kernels.Shortlist.fit(vectors, labels, task.depth)
         self.group = kernels.groups_above(task.taxonomy, self.level)
         order = kernels.shuffled_epochs(len(labels), self.epochs, task.seed)
 

@@ -29,7 +29,10 @@ class Strategy:
     """For each learner's model, the branches that it scores."""
     descent: kernels.Descent = hbench.state()
     n_models: int = hbench.state()
+    sets_depth: int | None = hbench.state(None)
+    """On sets of labels, how many routes the beam must hold."""
 
+    multilabel = True
     parts: ClassVar = {"vectorizer": hbench.Vectorizer.find, "learner": find_learner}
     tuning_grid: ClassVar = {"learner.C": [0.5, 1, 2, 4]}
     citation = "Silla and Freitas, A Survey of Hierarchical Classification, 2011."
@@ -48,6 +51,7 @@ class Strategy:
         self.masks = [np.append(mask, False) for _, mask in learners]
         self.descent = decomposition.tree.descent
         self.n_models = len(np.unique(decomposition.model_of[1:]))
+        self.sets_depth = task.depth if decomposition.sets else None
 
     def check_state(self, nodes: int) -> None:
         if [len(mask) - 1 for mask in self.masks] != [len(self.descent.parents)] * len(self.models):
@@ -58,7 +62,8 @@ class Strategy:
         first, *others = self.models
         if isinstance(first, LinearModel) and first.candidates and not others:
             return first.rank(vectors, self.descent.routes)
-        return self.descent.rank(vectors, self._scores, self.beam)
+        beam, sets = max(self.beam, self.sets_depth or 0), self.sets_depth is not None
+        return self.descent.rank(vectors, self._scores, beam, sets)
 
     def _scores(
         self, vectors: hbench.Vectors, branches: np.ndarray, documents: np.ndarray
@@ -160,8 +165,8 @@ class PerLevel(Local):
 
     def _decompose(self, task: hbench.Task) -> Decomposition:
         tree = Tree.over(task.taxonomy, task.labels)
-        reached = np.append(tree.levels, -1)[tree.descent.routes[task.labels]]
-        pools = kernels.membership(reached, tree.levels.max() + 1)
+        reached = np.append(tree.levels, -1)[tree.descent.routes]
+        pools = kernels.members_of(task.labels, tree.levels.max() + 1, via=reached)
         return Decomposition.of(tree, task.labels, tree.levels, tree.levels, pools)
 
 

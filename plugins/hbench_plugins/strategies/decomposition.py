@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_matrix, hstack
 
+import hbench
 from hbench import kernels
 from hbench_plugins.strategies.tree import Tree
 
@@ -27,7 +28,7 @@ class Decomposition:
     """Which model scores each branch, and from which documents it learns."""
 
     tree: Tree
-    labels: np.ndarray
+    labels: hbench.Labels
     members: csr_matrix
     """The documents under each branch."""
     model_of: np.ndarray
@@ -37,12 +38,14 @@ class Decomposition:
     """For each branch, the row of `pools` that holds its model's documents."""
     joint: bool
     """Whether one model scores all the levels."""
+    sets: bool
+    """Whether several outputs that compete may be right, so that each is judged by itself."""
 
     @classmethod
     def of(
         cls,
         tree: Tree,
-        labels: np.ndarray,
+        labels: hbench.Labels,
         model_of: np.ndarray | None = None,
         pool_of: np.ndarray | None = None,
         pools: csr_matrix | None = None,
@@ -53,10 +56,15 @@ class Decomposition:
         model_of = np.append(-1, (zeros if model_of is None else model_of)[1:])
         pool_of = zeros if pool_of is None else np.maximum(pool_of, 0)
         pools = members if pools is None else pools
-        return cls(tree, labels, members, model_of, pools, pool_of, joint)
+        return cls(tree, labels, members, model_of, pools, pool_of, joint, hbench.are_sets(labels))
 
     def only(self, branches: np.ndarray) -> Self:
         return replace(self, model_of=np.where(branches, self.model_of, -1))
+
+    def one_vs_rest(self) -> Self:
+        """A binary model for each branch, on the same documents, for a learner of one label."""
+        own = np.where(self.model_of < 0, -1, np.arange(len(self.model_of)))
+        return replace(self, model_of=own, joint=False, sets=False)
 
     def subproblems(self) -> Iterator[Subproblem]:
         """For each model that has a choice to make."""
@@ -66,7 +74,7 @@ class Decomposition:
         for branches in filter(len, np.split(models.indices, models.indptr[1:-1])):
             documents = self.pools[self.pool_of[branches[0]]].indices
             targets = self.members[branches].tocsc()[:, documents].T
-            if len(others := np.flatnonzero(targets.getnnz(axis=1) == 0)):
+            if not self.sets and len(others := np.flatnonzero(targets.getnnz(axis=1) == 0)):
                 none = np.ones(len(others)), (others, np.zeros_like(others))
                 targets = hstack([targets, csr_matrix(none, (len(documents), 1))], format="csr")
             parents = self.tree.parents[1:] - 1 if self.joint else np.full(targets.shape[1], -1)

@@ -23,8 +23,8 @@ class Tree:
     """The level of the taxonomy at which each branch is chosen."""
 
     @classmethod
-    def over(cls, taxonomy: hbench.Taxonomy, labels: np.ndarray) -> Self:
-        classes = np.unique(labels)
+    def over(cls, taxonomy: hbench.Taxonomy, labels: hbench.Labels) -> Self:
+        classes = kernels.classes_of(labels)
         passed = np.unique(np.append(taxonomy.paths[classes], -1))
         stops = np.intersect1d(classes, taxonomy.parents[passed[1:]])
         nodes = np.concatenate([passed, stops])
@@ -37,9 +37,9 @@ class Tree:
         return cls(kernels.Descent.along(routes), nodes, levels)
 
     @classmethod
-    def flat(cls, taxonomy: hbench.Taxonomy, labels: np.ndarray) -> Self:
+    def flat(cls, taxonomy: hbench.Taxonomy, labels: hbench.Labels) -> Self:
         """Every class straight under the root."""
-        nodes = np.unique(np.append(labels, -1))
+        nodes = np.append(-1, kernels.classes_of(labels))
         routes = np.full((len(taxonomy), 1), -1, np.int32)
         routes[nodes[1:], 0] = np.arange(1, len(nodes))
         return cls(kernels.Descent.along(routes), nodes, taxonomy.depth(nodes))

@@ -32,6 +32,7 @@ class Encoder:
     commit: str | None = hbench.state(None)
 
     cache = "frozen"
+    multilabel = True
     needs: ClassVar = {"texts"}
     requires: ClassVar = {"sentence_transformers": NEURAL_EXTRA}
 

@@ -41,6 +41,7 @@ class FastText:
     of_words: hbench.Dense | None = hbench.state(None)
     of_grams: hbench.Dense | None = hbench.state(None)
 
+    multilabel = True
     needs: ClassVar = {"texts"}
     requires: ClassVar = {"gensim": NEURAL_EXTRA}
     citation = "Bojanowski et al., Enriching Word Vectors with Subword Information, TACL 2017."

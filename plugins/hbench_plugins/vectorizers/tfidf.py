@@ -15,6 +15,8 @@ class TfIdf:
 
     weigh: kernels.TfIdf = hbench.state()
 
+    multilabel = True
+
     def fit(self, task: hbench.Task) -> None:
         self.weigh = kernels.TfIdf.fit(task.documents.counts)
 

@@ -50,12 +50,16 @@ class EstimatorLearner:
                     f"{type(error).__name__}: {error}"
                 ) from error
 
+        if decomposition.sets:
+            decomposition = decomposition.one_vs_rest()
         return Estimators.fit(train, vectors, decomposition, task)
 
     def _train(self, vectors: hbench.Vectors, subproblem: Subproblem, seed: int) -> "EstimatorHead":
         """A document with a right output at several levels is shown once for each."""
         from sklearn.base import clone
 
+        if subproblem.targets.shape[1] == 1:
+            return EstimatorHead(None, subproblem.parents)
         rows, outputs = subproblem.targets.nonzero()
         estimator, given = clone(self.estimator), self.estimator.get_params()
         if given.get("random_state", 0) is None:
@@ -76,6 +80,7 @@ class EstimatorLearner:
 @dataclass(frozen=True)
 class EstimatorHead:
     estimator: hbench.Pickled
+    """None where its one output was right for every document."""
     parents: hbench.Ids
     terms: hbench.Ids | None = None
     """The columns that it was shown, if it takes only dense arrays."""
@@ -94,7 +99,8 @@ class EstimatorHead:
         return logits
 
     def _own_logits(self, vectors: hbench.Vectors) -> np.ndarray:
-        model = self.estimator
+        if (model := self.estimator) is None:
+            return np.full((vectors.shape[0], 1), -np.log(self.least_chance))
         vectors = vectors if self.terms is None else _dense(vectors, self.terms)
         if hasattr(model, "decision_function"):
             margins = np.asarray(model.decision_function(vectors), float)

@@ -38,26 +38,19 @@ class LinearLearner:
     ) -> "LinearModel":
         centre = vectors.mean(axis=0) if isinstance(vectors, np.ndarray) else None
         vectors, prune = _standard(vectors, centre), self.prune if centre is None else 0
-        direct, crowded = (
-            decomposition.joint or decomposition.tree.is_flat,
-            self._crowded(decomposition),
-        )
+        labels, crowded = decomposition.labels, self._crowded(decomposition)
+        direct = decomposition.joint or decomposition.tree.is_flat
         candidates = rivals = None
         if direct or crowded.any():
-            candidates = kernels.Shortlist.fit(_searchable(vectors), decomposition.labels)
+            candidates = kernels.Shortlist.fit(_searchable(vectors), labels, task.depth)
             rivals = candidates(_searchable(vectors), self.shortlist)
         if decomposition.joint:
             assert rivals is not None
-            order = kernels.shuffled_epochs(len(rivals), self.epochs, task.seed)
+            examples = self._once_for_each_label(vectors, labels, rivals)
+            order = kernels.shuffled_epochs(len(examples[1]), self.epochs, task.seed)
             routes = decomposition.tree.descent.routes
             weights = kernels.train_crammer_singer(
-                vectors,
-                decomposition.labels,
-                rivals,
-                order,
-                C=self.C,
-                prune=prune / 5,
-                routes=routes,
+                *examples, order, C=self.C, prune=prune / 5, routes=routes
             )
         else:
             pools, pool_of = decomposition.pools, decomposition.pool_of
@@ -82,6 +75,23 @@ class LinearLearner:
                 progress=task.progress,
             )
         return LinearModel(weights, centre, candidates if direct else None, self.shortlist)
+
+    def _once_for_each_label(
+        self, vectors: hbench.Vectors, labels: hbench.Labels, rivals: np.ndarray
+    ) -> tuple[hbench.Vectors, np.ndarray, np.ndarray]:
+        """Each label of a set has to beat `shortlist` of the rivals that are not in the set.
+
+        A document's labels share the rivals out among them, which keeps a step's cost as it is.
+        """
+        if isinstance(labels, np.ndarray):
+            return vectors, labels, rivals
+        wrong = np.where(kernels.are_labels(labels, rivals), -1, rivals)
+        documents, nodes = hbench.label_pairs(labels)
+        width = wrong.shape[1]
+        size = min(self.shortlist or width, width)
+        turns = np.arange(len(nodes)) - labels.indptr[documents]
+        columns = (turns[:, None] + np.arange(size) * width // size) % width
+        return vectors[documents], nodes, wrong[documents[:, None], columns]
 
     def _crowded(self, decomposition: Decomposition) -> np.ndarray:
         """Whether each branch's model has too many negatives to look at them all."""
@@ -118,12 +128,15 @@ class LinearModel:
         return self.candidates(_searchable(_standard(vectors, self.centre)), self.shortlist)
 
     def rank(self, vectors: hbench.Vectors, routes: np.ndarray) -> hbench.Ranking:
+        assert self.candidates
+        places = kernels.places(self.candidates.depth, len(self.candidates.classes))
+
         def rank_batch(batch: hbench.Vectors) -> hbench.Ranking:
             nodes = self.shortlisted(batch)
             steps = np.where(nodes[:, :, None] < 0, -1, routes[nodes])
-            return kernels.best(nodes, self.margins(batch, steps).sum(axis=2), kernels.RANKED)
+            return kernels.best(nodes, self.margins(batch, steps).sum(axis=2), places)
 
-        width = (self.shortlist or len(routes)) * routes.shape[1]
+        width = self.candidates.width(self.shortlist) * routes.shape[1]
         return kernels.in_batches(vectors, width, rank_batch)
 
 

@@ -1,6 +1,7 @@
 """The DBPedia study's network. It gives no batch size or learning rate, so those are ours."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from hbench_plugins.strategies.learners.heads import Heads
 class Mlp:
     """One hidden layer of ReLU units and a log-softmax, trained on cross-entropy with AdamW.
 
+    On sets of labels, each output has a sigmoid instead.
     It trains on a GPU if there is one, unless `device` says otherwise.
     """
 
@@ -38,11 +40,13 @@ class Mlp:
         # A dead unit's moments decay into subnormal numbers, on which a processor crawls.
         torch.set_flush_denormal(True)
         try:
-            return Networks.fit(self._train, vectors, decomposition, task)
+            return Networks.fit(
+                partial(self._train, sets=decomposition.sets), vectors, decomposition, task
+            )
         finally:
             torch.set_flush_denormal(False)
 
-    def _train(self, vectors: hbench.Vectors, subproblem: Subproblem) -> "Network":
+    def _train(self, vectors: hbench.Vectors, subproblem: Subproblem, sets: bool) -> "Network":
         import torch
         from torch import nn
 
@@ -58,7 +62,9 @@ class Mlp:
         )
         contests = torch.as_tensor(subproblem.parents + 1, device=device)
         # Where each document has one right output, their numbers stand in for the sparse matrix.
-        single = None if contests.any() else torch.as_tensor(subproblem.targets.indices).long()
+        single = (
+            None if sets or contests.any() else torch.as_tensor(subproblem.targets.indices).long()
+        )
 
         def batch_of(matrix: Any, rows: np.ndarray) -> Any:
             part = matrix[rows] if isinstance(matrix, np.ndarray) else matrix[rows].toarray()
@@ -69,7 +75,7 @@ class Mlp:
                 logits = network(batch_of(inputs, batch.numpy()))
                 if single is None:
                     targets = batch_of(subproblem.targets, batch.numpy())
-                    loss = -(_log_softmax_within(logits, contests) * targets).sum(1).mean()
+                    loss = (_sigmoid_loss if sets else _softmax_loss)(logits, targets, contests)
                 else:
                     loss = nn.functional.nll_loss(logits.log_softmax(1), single[batch].to(device))
                 optimizer.zero_grad()
@@ -77,6 +83,19 @@ class Mlp:
                 optimizer.step()
         weights = (first.weight.T, first.bias, last.weight.T, last.bias)
         return Network(terms, *(each.detach().cpu().numpy().copy() for each in weights))
+
+
+def _softmax_loss(logits: Any, targets: Any, contests: Any) -> Any:
+    return -(_log_softmax_within(logits, contests) * targets).sum(1).mean()
+
+
+def _sigmoid_loss(logits: Any, targets: Any, contests: Any) -> Any:
+    """An output is asked only about the documents that are under its parent, as in a descent."""
+    from torch.nn import functional
+
+    asked = functional.pad(targets, (1, 0), value=1)[:, contests]
+    total = functional.binary_cross_entropy_with_logits(logits, targets, asked, reduction="sum")
+    return total / len(logits)
 
 
 def _log_softmax_within(logits: Any, contests: Any) -> Any:
