@@ -35,6 +35,7 @@ leaderboard: peers
 	@mkdir -p build && rm -f build/leaderboard.db
 	$(REBUILD) --all -d icd10
 	$(REBUILD) $(METHODS) $(STRATEGIES) poly-svm two-level-svm ooz online knn echo $(FAST_PEERS) -d icd10-large
+	$(REBUILD) --all -d hpo
 	mv build/leaderboard.db leaderboard.db
 
 benchmark: peers build/shaped/.ready build/plain/.ready
@@ -51,17 +52,17 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.run: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet -e .
+	$(BIN)/pip install --quiet -e '.[hpo]'
 	@touch $@
 
 .venv/.dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet -e '.[dev]'
+	$(BIN)/pip install --quiet -e '.[dev,hpo]'
 	@touch $@ .venv/.run
 
 # PECOS needs older NumPy and SciPy, so the peers get an environment of their own.
 .venv-peers/.ready: pyproject.toml plugins/peers/pyproject.toml
 	$(PYTHON) -m venv .venv-peers
-	$(PEERS)/pip install --quiet -e . -e 'plugins/peers[pecos,hiclass,omikuji,napkinxc,fasttext,topn-centroid]'
+	$(PEERS)/pip install --quiet -e '.[hpo]' -e 'plugins/peers[pecos,hiclass,omikuji,napkinxc,fasttext,topn-centroid]'
 	$(PEERS)/pip install --quiet --no-deps libpecos==1.2.8
 	@touch $@
 
@@ -69,7 +70,7 @@ $(BIN)/python:
 # The neural extra is left out: PyPI's old PyTorch for Linux brings gigabytes of CUDA.
 $(LOWEST)/.ready: pyproject.toml | .venv/.dev
 	rm -rf $(LOWEST) && $(PYTHON) -m venv --without-pip $(LOWEST)
-	$(BIN)/uv pip install -q -p $(LOWEST) --resolution lowest-direct -e '.[cluster,postgres,ontologies]'
+	$(BIN)/uv pip install -q -p $(LOWEST) --resolution lowest-direct -e '.[cluster,hpo,postgres,ontologies]'
 	$(BIN)/uv pip freeze -q -p $(LOWEST) --exclude-editable > $(LOWEST)/versions.txt
 	$(BIN)/uv pip install -q -p $(LOWEST) -c $(LOWEST)/versions.txt pytest pytest-xdist hypothesis pandas
 	@touch $@
