@@ -1,23 +1,31 @@
+import pickle
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import BaseEstimator
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, cross_val_score
-from sklearn.neighbors import NearestCentroid
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from sklearn.tree import ExtraTreeClassifier
 
 import hbench
 from hbench import kernels
+from hbench.labels import matrix_of_sets
 from hbench.text.counts import count_terms, keep_training_terms
 from support import SHOP, corpus, in_memory, ranking
 
 ROWS = corpus(SHOP, 12, seed=0)
 TEXTS, LABELS = [text for text, _ in ROWS], [" > ".join(path) for _, path in ROWS]
+TOPICS = ["Art > Film", "Art > Music", "Sport > Golf", "Sport > Judo", "Travel"]
+PAIRS = list(combinations(range(len(TOPICS)), 2)) * 8
+SET_TEXTS = [" ".join(f"topic{n}" for n in pair) for pair in PAIRS]
 
 
 @pytest.mark.parametrize(
@@ -147,3 +155,45 @@ def test_a_frame_has_a_document_in_each_row():
 def test_there_is_no_scorer_that_would_need_a_ranking_or_the_whole_taxonomy(metric):
     with pytest.raises(hbench.UsageError, match="no scorer"):
         hbench.scorer(metric)
+
+
+@pytest.mark.parametrize("params", [{}, {"stem": True}])
+def test_an_estimator_that_has_predicted_can_be_pickled(params):
+    estimator = hbench.Estimator("svm", **params).fit(TEXTS, LABELS)
+    assert estimator.predict(TEXTS).tolist() == LABELS
+    assert pickle.loads(pickle.dumps(estimator)).predict(TEXTS).tolist() == LABELS
+
+
+class Unscored(BaseEstimator):
+    def fit(self, X, y):
+        self.inner_ = LinearSVC().fit(X, y)
+
+    def predict(self, X):
+        return self.inner_.predict(X)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        LinearSVC(),
+        make_pipeline(TfidfVectorizer(), LogisticRegression()),
+        OneVsRestClassifier(LinearSVC()),
+        KNeighborsClassifier(),
+        RidgeClassifier(),
+        Unscored(),
+    ],
+)
+def test_the_adapter_learns_sets(estimator):
+    tree = hbench.Taxonomy.from_paths(topic.split(" > ") for topic in TOPICS)
+    documents, blank = count_terms(SET_TEXTS, [""] * len(tree))
+    truth = tree.leaves[np.array(PAIRS)]
+    task = hbench.Task(documents, matrix_of_sets(truth, len(tree)), tree, blank, depth=3)
+    adapter = hbench.from_sklearn(estimator)()
+    for _ in range(2):  # Learning where to cut may take a first fit.
+        adapter.fit(task)
+    answer = adapter.predict(documents)
+    if isinstance(estimator, Unscored):
+        assert (answer[:, None] == truth).any(axis=1).all()
+    else:
+        assert answer.nodes.shape[1] == 3
+        assert (np.sort(answer.nodes[:, :2]) == truth).all()
