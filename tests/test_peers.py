@@ -22,18 +22,47 @@ def described():
 
 hbench_datasets = hbench.hookimpl(lambda: {"described": described})
 """
+ON_SETS = """
+import json, tempfile
+from itertools import combinations
+from pathlib import Path
+import numpy as np
+import hbench, hbench_peers
+from hbench.labels import matrix_of_sets
+from hbench.text.counts import count_terms
+
+pairs = list(combinations(range(14), 2))
+sets = [*pairs * 4, (), (), (0, 1)]
+texts = [" ".join(f"t{n}" for n in pair) for pair in pairs]
+documents, blank, questions = count_terms([*texts * 4, "t0", "", ""], [""] * 14, texts)
+tree = hbench.Taxonomy.from_paths([f"{n:02}"] for n in range(14))
+task = hbench.Task(documents, matrix_of_sets(sets, 14), tree, blank, depth=12)
+found = {}
+for name, peer in hbench_peers.hbench_classifiers().items():
+    if peer.multilabel:
+        (fitted := peer(**{"epoch": 100} if name == "fasttext" else {})).fit(task)
+        nodes = fitted.predict(questions).nodes  # The cut is learned before any save.
+        if hasattr(peer, "save"):
+            fitted.save(folder := Path(tempfile.mkdtemp()))
+            assert (peer.load(folder).predict(questions).nodes[:, :2] >= 0).all()
+        found[name] = nodes.shape[1], (np.sort(nodes[:, :2]) == pairs).all(axis=1).mean()
+Path("found.json").write_text(json.dumps(found))
+"""
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def accuracies(project):
-    command = ROOT / ".venv-peers/bin/hbench"
-    if not command.exists():
+def programs():
+    if not (folder := ROOT / ".venv-peers/bin").exists():
         absent("the peers are not installed: run `make peers`")
+    return folder
 
+
+@pytest.fixture
+def accuracies(project, programs):
     def submit(dataset, *words):
-        words = [command, "submit", *words, "-d", dataset, "--threads", "1", "--json"]
+        words = [programs / "hbench", "submit", *words, "-d", dataset, "--threads", "1", "--json"]
         result = subprocess.run(words, capture_output=True, env=os.environ | project.env)
         assert result.returncode == 0, result.stderr
         return {run["method"]: run["metrics"]["accuracy"] for run in json.loads(result.stdout)}
@@ -68,3 +97,10 @@ def test_vectors_that_are_already_weighted_keep_their_meaning(project, accuracie
         (folder / f"{split}.txt").write_text("".join(lines))
     peers = [peer for peer in PEERS if peer != "fasttext"]
     assert accuracies("weighted", "svm", *peers) == dict.fromkeys(["svm", *peers], 1)
+
+
+def test_the_peers_learn_sets_and_fill_the_depth(project, programs):
+    environment = os.environ | {"TMPDIR": str(project.folder)}
+    subprocess.run([programs / "python", "-c", ON_SETS], check=True, env=environment)
+    found = json.loads((project.folder / "found.json").read_text())
+    assert found == {peer: [12, 1] for peer in PEERS if peer != "hiclass"}

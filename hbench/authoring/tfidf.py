@@ -14,6 +14,7 @@ class SublinearTfidf(TfidfTransformer):
 
     def transform(self, X: csr_matrix, copy: bool = True) -> csr_matrix:
         damped = csr_matrix(X, dtype=np.float32, copy=copy)
+        damped.sort_indices()  # PECOS insists.
         above_one = damped.data > 1
         np.log(damped.data, out=damped.data, where=above_one)
         damped.data += above_one

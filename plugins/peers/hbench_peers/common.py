@@ -1,7 +1,8 @@
 """What the adapters share."""
 
 import pickle
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,35 +14,51 @@ import hbench
 class Weighted:
     """The documents and weighting that hbench's own methods get, and classes numbered from 0."""
 
-    def prepare(self, task: hbench.Task) -> tuple[Any, np.ndarray]:
+    multilabel = True
+    depth = hbench.RANKED
+
+    def examples(self, task: hbench.Task) -> tuple[hbench.Documents, Any]:
+        """With a CSR matrix (documents, classes) of their labels."""
         task = hbench.with_descriptions(task)
-        self.threads = task.threads
+        self.threads, self.depth = task.threads, task.depth
+        self.classes = np.unique(task.label_matrix.indices)
+        return task.documents, task.label_matrix[:, self.classes]
+
+    def prepare(self, task: hbench.Task) -> tuple[Any, Any]:
+        """As `examples`, with the documents' vectors."""
+        documents, labels = self.examples(task)
         self.weighting = hbench.SublinearTfidf()
-        self.classes, numbers = np.unique(task.labels, return_inverse=True)
-        return self.weighting.fit_transform(task.documents.counts), numbers
+        return self.weighting.fit_transform(documents.counts), labels
 
     def ranking(self, rows: Sequence[Iterable[tuple[int, float]]]) -> hbench.Ranking:
         """From each document's (class number, score) pairs."""
-        nodes, scores = (
-            np.full((len(rows), hbench.RANKED), -1),
-            np.zeros((len(rows), hbench.RANKED)),
-        )
-        nodes[:, 0] = self.classes[0]  # For a document that gets no answer.
+        nodes, scores = self._blank(len(rows))
         for row, pairs in enumerate(rows):
-            for place, (number, score) in enumerate(sorted(pairs, key=lambda pair: -pair[1])):
+            best = sorted(pairs, key=lambda pair: -pair[1])[: self.depth]
+            for place, (number, score) in enumerate(best):
                 nodes[row, place], scores[row, place] = self.classes[number], score
         return hbench.Ranking(nodes, scores)
 
     def sorted_ranking(self, found: Any) -> hbench.Ranking:
         """From a CSR matrix of scores whose rows are stored best first."""
-        nodes, scores = (
-            np.full((found.shape[0], hbench.RANKED), -1),
-            np.zeros((found.shape[0], hbench.RANKED)),
-        )
-        nodes[:, 0] = self.classes[0]
-        filled = np.arange(hbench.RANKED) < np.diff(found.indptr)[:, None]
+        nodes, scores = self._blank(found.shape[0])
+        filled = np.arange(self.depth) < np.diff(found.indptr)[:, None]
         nodes[filled], scores[filled] = self.classes[found.indices], found.data
         return hbench.Ranking(nodes, scores)
+
+    def _blank(self, documents: int) -> hbench.Ranking:
+        nodes = np.full((documents, self.depth), -1)
+        nodes[:, 0] = self.classes[0]  # For a document that gets no answer.
+        return hbench.Ranking(nodes, np.zeros(nodes.shape))
+
+
+def by_row(matrix: Any, entries: list[Any]) -> Iterator[list[Any]]:
+    """`entries` has an item for each that the CSR matrix stores."""
+    return (entries[start:stop] for start, stop in pairwise(matrix.indptr.tolist()))
+
+
+def pairs_by_row(matrix: Any) -> Iterator[list[tuple[int, float]]]:
+    return by_row(matrix, list(zip(matrix.indices.tolist(), matrix.data.tolist(), strict=True)))
 
 
 class Peer(Weighted):

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 import hbench
-from hbench_peers.common import Peer
+from hbench_peers.common import Peer, by_row
 
 PREFIX = "__label__"
 
@@ -15,26 +15,35 @@ class FastText(Peer):
     """fastText with the settings that its tutorial ends on, hierarchical softmax included.
 
     `loss=softmax` is more accurate and, with thousands of classes, far slower. With more than one
-    thread its results vary from run to run.
+    thread its results vary from run to run. On sets of labels the tutorial has `loss=ova` and
+    `lr=0.5`, where one label has `hs` and 1.
     """
 
     citation = "Joulin et al., Bag of Tricks for Efficient Text Classification, EACL 2017."
     needs: ClassVar = {"texts"}
 
-    def __init__(self, loss: str = "hs", epoch: int = 25, lr: float = 1.0, dim: int = 50) -> None:
+    def __init__(
+        self, loss: str | None = None, epoch: int = 25, lr: float | None = None, dim: int = 50
+    ) -> None:
         self.settings = {"loss": loss, "epoch": epoch, "lr": lr, "dim": dim}
 
     def fit(self, task: hbench.Task) -> None:
         import fasttext
 
-        task = hbench.with_descriptions(task)
-        self.classes, numbers = np.unique(task.labels, return_inverse=True)
-        lines = _lines(task.documents)
+        documents, labels = self.examples(task)
+        tags = by_row(labels, [f"{PREFIX}{number} " for number in labels.indices.tolist()])
+        lines = ["".join(own) + text for own, text in zip(tags, _lines(documents), strict=True)]
+        usual = (
+            {"loss": "ova", "lr": 0.5}
+            if hbench.are_sets(task.labels)
+            else {"loss": "hs", "lr": 1.0}
+        )
+        given = {name: value for name, value in self.settings.items() if value is not None}
         # It reads the file in order, and files are often sorted by label.
         order = np.random.default_rng(task.seed).permutation(len(lines))
         with TemporaryDirectory() as folder:
             path = Path(folder) / "train.txt"
-            path.write_text("".join(f"{PREFIX}{numbers[n]} {lines[n]}\n" for n in order), "utf-8")
+            path.write_text("".join(f"{lines[n]}\n" for n in order), "utf-8")
             self.model = fasttext.train_supervised(
                 str(path),
                 wordNgrams=2,
@@ -42,11 +51,11 @@ class FastText(Peer):
                 thread=task.threads,
                 seed=task.seed,
                 verbose=0,
-                **self.settings,
+                **usual | given,
             )
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
-        rows = zip(*self.model.predict(_lines(documents), k=hbench.RANKED), strict=True)
+        rows = zip(*self.model.predict(_lines(documents), k=self.depth), strict=True)
         return self.ranking(
             [
                 zip((int(n.removeprefix(PREFIX)) for n in names), scores, strict=True)

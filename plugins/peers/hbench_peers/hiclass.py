@@ -11,12 +11,14 @@ from hbench_peers.common import Weighted
 class HiClass(Weighted):
     """HiClass's local classifiers over sublinear TF-IDF.
 
-    Its `lcn` and `lcl` ask for probabilities, so they need LogisticRegression.
+    Its `lcn` and `lcl` ask for probabilities, so they need LogisticRegression. It has no form for
+    sets of labels: there it learns a document once for each label, and gives one.
     """
 
     strategy: Literal["lcpn", "lcn", "lcl"] = "lcpn"
     learner: Literal["LinearSVC", "LogisticRegression"] = "LinearSVC"
 
+    multilabel = False
     citation = "Miranda, Köhnecke and Renard, HiClass, JMLR 2023."
 
     def fit(self, task: hbench.Task) -> None:
@@ -24,8 +26,8 @@ class HiClass(Weighted):
         from sklearn.linear_model import LogisticRegression
         from sklearn.svm import LinearSVC
 
-        vectors, numbers = self.prepare(task)
-        routes = task.taxonomy.paths[self.classes[numbers]]
+        vectors, labels = self.prepare(task)
+        routes = task.taxonomy.paths[self.classes[labels.indices]]
         learner = LinearSVC if self.learner == "LinearSVC" else LogisticRegression
         passed = np.unique(routes[routes >= 0])
         strategy, self.n_models = {

@@ -4,6 +4,7 @@ import hbench
 class LinearSvc:
     """scikit-learn's one-vs-rest LinearSVC at its defaults, over sublinear TF-IDF."""
 
+    multilabel = True
     citation = "Fan et al., LIBLINEAR: A Library for Large Linear Classification, JMLR 2008."
 
     def __init__(self, C: float = 1.0) -> None:

@@ -3,7 +3,7 @@ from tempfile import mkdtemp
 from typing import Any
 
 import hbench
-from hbench_peers.common import Peer
+from hbench_peers.common import Peer, by_row
 
 
 class NapkinXc(Peer):
@@ -14,17 +14,16 @@ class NapkinXc(Peer):
     def fit(self, task: hbench.Task) -> None:
         from napkinxc.models import PLT
 
-        vectors, numbers = self.prepare(task)
-        self.model = mkdtemp()
-        labels = [[number] for number in numbers.tolist()]
-        PLT(self.model, seed=task.seed, threads=self.threads).fit(vectors, labels)
+        vectors, labels = self.prepare(task)
+        self.model = PLT(mkdtemp(), seed=task.seed, threads=self.threads)
+        self.model.fit(vectors, list(by_row(labels, labels.indices.tolist())))
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
         vectors = self.weighting.transform(documents.counts)
-        return self.ranking(self.model.predict_proba(vectors, top_k=hbench.RANKED))
+        return self.ranking(self.model.predict_proba(vectors, top_k=self.depth))
 
     def save_model(self, path: str) -> None:
-        shutil.move(self.model, path)
+        shutil.move(self.model.get_params()["output"], path)
 
     def load_model(self, path: str) -> Any:
         from napkinxc.models import PLT

@@ -1,11 +1,10 @@
-from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 from typing import Any
 
 import hbench
-from hbench_peers.common import Peer
+from hbench_peers.common import Peer, pairs_by_row
 
 
 class Omikuji(Peer):
@@ -21,21 +20,19 @@ class Omikuji(Peer):
         import omikuji
         from sklearn.datasets import dump_svmlight_file
 
-        vectors, numbers = self.prepare(task)
+        vectors, labels = self.prepare(task)
         with TemporaryDirectory() as folder:
             path = Path(folder) / "train.txt"
             with path.open("wb") as file:
                 file.write(f"{vectors.shape[0]} {vectors.shape[1]} {len(self.classes)}\n".encode())
                 # Omikuji refuses the space that ends the line of a document with no terms.
                 lines = SimpleNamespace(write=lambda line: file.write(line.rstrip() + b"\n"))
-                dump_svmlight_file(vectors, numbers, lines)
+                dump_svmlight_file(vectors, labels, lines, multilabel=True)
             self.model = omikuji.Model.train_on_data(str(path), n_threads=self.threads)
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
-        vectors = self.weighting.transform(documents.counts)
-        pairs = list(zip(vectors.indices.tolist(), vectors.data.tolist(), strict=True))
-        rows = (pairs[start:stop] for start, stop in pairwise(vectors.indptr))
-        return self.ranking([self.model.predict(row, top_k=hbench.RANKED) for row in rows])
+        rows = pairs_by_row(self.weighting.transform(documents.counts))
+        return self.ranking([self.model.predict(row, top_k=self.depth) for row in rows])
 
     def load_model(self, path: str) -> Any:
         import omikuji

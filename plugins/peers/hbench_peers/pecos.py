@@ -1,7 +1,5 @@
 from typing import Any
 
-import numpy as np
-
 import hbench
 from hbench_peers.common import Peer
 
@@ -14,10 +12,8 @@ class Pecos(Peer):
     def fit(self, task: hbench.Task) -> None:
         from pecos.xmc import Indexer, LabelEmbeddingFactory
         from pecos.xmc.xlinear.model import XLinearModel
-        from scipy.sparse import csr_matrix
 
-        vectors, numbers = self.prepare(task)
-        labels = csr_matrix((np.ones(len(numbers), np.float32), (np.arange(len(numbers)), numbers)))
+        vectors, labels = self.prepare(task)
         embeddings = LabelEmbeddingFactory.create(labels, vectors, threads=self.threads)
         tree = Indexer.gen(embeddings, seed=task.seed, threads=self.threads)
         self.model = XLinearModel.train(vectors, labels, C=tree, threads=self.threads)
@@ -25,7 +21,7 @@ class Pecos(Peer):
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
         vectors = self.weighting.transform(documents.counts)
-        found = self.model.predict(vectors, only_topk=hbench.RANKED, threads=self.threads)
+        found = self.model.predict(vectors, only_topk=self.depth, threads=self.threads)
         return self.sorted_ranking(found)
 
     def load_model(self, path: str) -> Any:
