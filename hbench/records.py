@@ -22,11 +22,6 @@ def main_metric(sets: bool) -> str:
     return "micro_f" if sets else "accuracy"
 
 
-def judged_by(sort: str) -> str:
-    """The metric that a board's intervals and marks are about."""
-    return "accuracy" if sort in COSTS else sort
-
-
 @dataclass(frozen=True, eq=False)
 class Benchmark:
     """What is needed to score predictions. Runs compare only under one fingerprint."""
@@ -208,10 +203,13 @@ class Board(Sequence[Row]):
     published: tuple[Published, ...]
     history: bool = False
     """Whether each row is one run, newest first and unranked."""
+    sets: bool = False
+    """Whether documents have sets of labels."""
 
     @property
     def judged_by(self) -> str:
-        return judged_by(self.sort)
+        """The metric that its intervals and marks are about."""
+        return main_metric(self.sets) if self.sort in COSTS else self.sort
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -88,7 +88,7 @@ def test_a_secret_that_an_older_board_holds_reaches_no_bundle_or_report(project)
         ({"0.i32": lambda nodes: nodes[:-20]}, "19 predictions for 20"),
         ({"0.i32": lambda nodes: b"\x7f" * len(nodes)}, "node ids"),
         ({INDEX: lambda index: index[:-9]}, "damaged"),
-        ({INDEX: lambda index: index.replace(b'"format": 1', b'"format": 2')}, "newer"),
+        ({INDEX: lambda index: index.replace(b'"format": 1', b'"format": 3')}, "newer"),
         (edited(seed="x"), "damaged"),
         (edited(model_bytes=-1), "damaged"),
         ({"0.i32": lambda nodes: bytes(100_000)}, "past the limit"),

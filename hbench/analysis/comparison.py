@@ -1,13 +1,13 @@
 """Two rows on the same documents."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from hbench.analysis.branches import top_branches, under_each_node
-from hbench.analysis.breakdown import FirstChoices
+from hbench.analysis.choices import Choices
 from hbench.analysis.significance import Sample, difference
 from hbench.records import Row
 
@@ -25,7 +25,7 @@ class Gap:
 
 @dataclass(frozen=True)
 class Win:
-    """A branch, with each side's accuracy on the documents under it."""
+    """A branch, with each side's accuracy under it or, on sets, its micro F."""
 
     path: tuple[str, ...]
     titles: tuple[str, ...]
@@ -65,23 +65,24 @@ def gaps(
     return found
 
 
-def wins(first: FirstChoices, second: FirstChoices) -> tuple[list[Win], list[Win]]:
+def wins(first: Choices, second: Choices) -> tuple[list[Win], list[Win]]:
     """For each side, the branches where its lead is the most standard errors."""
-    tree, truth = first.benchmark.taxonomy, first.benchmark.truth
-    rights = first.right(), second.right()
-    documents, ours, theirs, squares = (
-        under_each_node(tree, truth, values)
-        for values in (None, *rights, np.subtract(*rights) ** 2)
-    )
-    lead = (ours - theirs) / np.sqrt(squares + 1)
+    tree, sets = first.tree, first.of_sets or second.of_sets
+    first, second = (replace(each, of_sets=sets) for each in (first, second))
+    (ours, our_weights), (theirs, their_weights) = first.branch_scores(), second.branch_scores()
+    disputed = first.shares - second.shares
+    disputed = disputed if sets else disputed.multiply(first.true).tocsr()
+    squares = under_each_node(tree, disputed.indices, disputed.data**2)
+    lead = (ours - theirs) * (our_weights + their_weights) / 2 / np.sqrt(squares + 1)
+    *_, documents = first.branch_counts
 
     def leading(scores: np.ndarray) -> list[Win]:
         return [
             Win(
                 tree.path(n),
                 tree.title_path(n),
-                int(documents[n]),
-                *(float(h[n] / documents[n]) for h in (ours, theirs)),
+                round(documents[n]),
+                *(float(side[n]) for side in (ours, theirs)),
             )
             for n in top_branches(tree, scores, _BRANCHES)
         ]

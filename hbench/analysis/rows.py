@@ -11,8 +11,8 @@ from hbench.metrics import LOWER_IS_BETTER, SCORES
 from hbench.records import COSTS, Cost, Row, Run
 
 
-def check_sort_key(key: str, keys: Sequence[str] = (*SCORES, *COSTS)) -> None:
-    if key not in keys:
+def check_sort_key(key: str | None, keys: Sequence[str] = (*SCORES, *COSTS)) -> None:
+    if key is not None and key not in keys:
         raise UsageError(f"Cannot rank by {key!r}.{suggestion(key, keys)} Use: {', '.join(keys)}.")
 
 

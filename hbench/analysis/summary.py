@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from statistics import fmean
 from typing import Any
 
@@ -74,7 +75,11 @@ def _named(row: Row) -> dict[str, Any]:
 
 
 def method_scores(boards: Sequence[Board], metric: str) -> list[MethodScores]:
-    """Ranks are counted among the methods that are on every board, so the others shift none."""
+    """Ranks are counted among the methods that are on every board, so the others shift none.
+
+    A board whose data does not have the metric is passed over.
+    """
+    counted = [not _lacks(board, metric) for board in boards]
     table: dict[Any, list[Row | None]] = {}
     for place, board in enumerate(boards):
         for row in (row for row in board if metric in row.run.metrics):
@@ -83,7 +88,7 @@ def method_scores(boards: Sequence[Board], metric: str) -> list[MethodScores]:
     merits = {
         key: [merit(metric, row.run.metrics[metric]) for row in rows if row]
         for key, rows in table.items()
-        if all(rows)
+        if all(compress(rows, counted))
     }
     fields = list(zip(*merits.values(), strict=True))
 
@@ -99,6 +104,11 @@ def method_scores(boards: Sequence[Board], metric: str) -> list[MethodScores]:
         for k, rows in table.items()
     ]
     return sorted(found, key=lambda each: (each.mean_rank or len(found) + 1, each.rows.count(None)))
+
+
+def _lacks(board: Board, metric: str) -> bool:
+    known = {name for row in board for name in row.run.metrics}
+    return bool(known) and metric not in known
 
 
 def best_results(boards: Sequence[Board]) -> list[Best]:

@@ -23,7 +23,7 @@ from hbench.api.sources import (
 from hbench.data.sources import path_name
 from hbench.errors import UsageError, suggestion
 from hbench.published import all_results, scores_for
-from hbench.records import COSTS, Board, Published, Row, Run
+from hbench.records import COSTS, Board, Published, Row, Run, main_metric
 from hbench.store.database import Database
 from hbench.store.location import Location
 from hbench.store.queries import BoardSummary
@@ -61,7 +61,7 @@ def board(
     *,
     split: str = "test",
     classes: int | None = None,
-    sort: str = "accuracy",
+    sort: str | None = None,
     methods: str | Sequence[str] = (),
     max_seconds: float | None = None,
     max_memory: float | None = None,
@@ -72,6 +72,7 @@ def board(
 ) -> Board:
     """The ranked rows for a data set: a path as it is now, or a name as it was last run.
 
+    `sort` is accuracy by default, or micro_f on sets of labels.
     `methods`, `max_seconds` (fit plus predict) and `max_memory` (MB) narrow the field. `history`
     lists every run instead. `fingerprint`, or the start of one, chooses another version of the
     data. `reference` adds the rows that ship with hbench for the same data.
@@ -111,7 +112,8 @@ def locate(
     ]
     if not stored:
         notes.insert(0, _nothing_here(reader.database, reader.own_boards, name))
-    return Board(name, split, classes, fingerprint, "accuracy", (), tuple(notes), tuple(published))
+    where, sets = (name, split, classes, fingerprint), bool(stored and stored.sets)
+    return Board(*where, main_metric(sets), (), tuple(notes), tuple(published), sets=sets)
 
 
 def locate_stored(reader: BoardReader, *where: Any) -> Board:
@@ -124,10 +126,11 @@ def locate_stored(reader: BoardReader, *where: Any) -> Board:
 def filled(
     reader: BoardReader,
     blank: Board,
-    sort: str = "accuracy",
+    sort: str | None = None,
     keep: Filter | None = None,
     history: bool = False,
 ) -> Board:
+    sort = sort or blank.sort
     blank, keep = replace(blank, sort=sort, history=history), keep or Filter()
     if not blank.fingerprint:
         return blank

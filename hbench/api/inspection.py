@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from hbench.analysis.annotations import interval_of
-from hbench.analysis.breakdown import Breakdown, FirstChoices
+from hbench.analysis.breakdown import Breakdown
+from hbench.analysis.choices import Choices
 from hbench.analysis.comparison import Comparison, gaps, wins
 from hbench.analysis.costs import Conditions
 from hbench.api.board_reader import BoardReader
@@ -71,8 +72,8 @@ def compare(
     return printing(Comparison(one, other, differences, *branches), comparison_view)
 
 
-def load_choices(reader: BoardReader, row: Row) -> FirstChoices:
-    return FirstChoices.of(reader.benchmark(row.run.fingerprint), reader.predictions(row))
+def load_choices(reader: BoardReader, row: Row) -> Choices:
+    return Choices.of(reader.benchmark(row.run.fingerprint), reader.predictions(row))
 
 
 def break_down(reader: BoardReader, row: Row, texts: Sequence[str] | None) -> Breakdown:
@@ -81,7 +82,10 @@ def break_down(reader: BoardReader, row: Row, texts: Sequence[str] | None) -> Br
     given = load_choices(reader, row)
     intervals = {name: interval_of(name, each) for name, each in reader.all_samples(row).items()}
     parts = given.levels(), given.sizes(), given.branches(), given.confusions(texts)
-    return Breakdown(row, intervals, *parts)
+    if not given.of_sets:
+        return Breakdown(row, intervals, *parts)
+    errors = given.missed(texts), given.added(texts)
+    return Breakdown(row, intervals, *parts, *errors, given.labels_per_document())
 
 
 def scored_texts(run: Run, datasets: Iterable[DatasetName]) -> list[str] | None:

@@ -11,19 +11,20 @@ from hbench.api.boards import Filter, board, filled, locate, locate_stored
 from hbench.api.sources import DEFAULT_DATASET, DatasetName, check_split, listed
 from hbench.errors import UsageError
 from hbench.metrics import SCORES
-from hbench.records import Board
+from hbench.records import Board, main_metric
 from hbench.store.location import Location
 from hbench.views.overview import pivot_view, summary_view
 from hbench.views.terminal import printing
 
 STUDY_METRICS = ("macro_f1_mean", "h_f")
+_METRICS_FOR_SETS = ("micro_f", "macro_f1_mean")
 
 
 def summary(
     datasets: DatasetName = (),
     *,
     split: str = "test",
-    sort: str = "accuracy",
+    sort: str | None = None,
     methods: str | Sequence[str] = (),
     max_seconds: float | None = None,
     max_memory: float | None = None,
@@ -41,16 +42,20 @@ def pivot(
     parameter: str,
     dataset: DatasetName = DEFAULT_DATASET,
     *,
-    metrics: str | Sequence[str] = STUDY_METRICS,
+    metrics: str | Sequence[str] = (),
     **options: Any,
 ) -> Pivot:
     """A board with the values of `parameter` across. The other options are those of `board`."""
     for metric in listed(metrics):
         check_sort_key(metric)
-    return printing(pivoted(board(dataset, **options), parameter, listed(metrics)), pivot_view)
+    found = board(dataset, **options)
+    cells = listed(metrics) or (_METRICS_FOR_SETS if found.sets else STUDY_METRICS)
+    return printing(pivoted(found, parameter, cells), pivot_view)
 
 
-def summarised(boards: Sequence[Board], metric: str) -> Summary:
+def summarised(boards: Sequence[Board], metric: str | None) -> Summary:
+    # With one label, micro F is accuracy, so it serves for both kinds of board.
+    metric = metric or main_metric(any(each.sets for each in boards))
     return Summary(tuple(boards), metric, method_scores(boards, metric), best_results(boards))
 
 

@@ -16,7 +16,7 @@ def board(
     dataset: options.DatasetOption = DEFAULT_DATASET,
     split: options.SplitOption = options.Split.test,
     classes: options.ClassesOption = None,
-    sort: options.SortOption = "accuracy",
+    sort: options.SortOption = None,
     output: FormatOption = Format.table,
     method: options.MethodFilter = None,
     max_seconds: options.SecondsFilter = None,
@@ -27,7 +27,10 @@ def board(
     ] = None,
     cell: Annotated[
         list[str] | None,
-        typer.Option(metavar="METRIC", help="For --pivot. [default: macro_f1_mean and h_f]"),
+        typer.Option(
+            metavar="METRIC",
+            help="For --pivot. [default: macro_f1_mean, with h_f or, on sets, micro_f]",
+        ),
     ] = None,
     fingerprint: Annotated[
         str | None,
@@ -56,9 +59,7 @@ def board(
     if published:
         _print_published(output)
     elif pivot:
-        _print_pivot(
-            hbench.pivot(pivot, dataset, **choices | ({"metrics": cell} if cell else {})), output
-        )
+        _print_pivot(hbench.pivot(pivot, dataset, metrics=cell or (), **choices), output)
     else:
         _print_board(hbench.board(dataset, history=history, **choices), output)
 
@@ -66,7 +67,7 @@ def board(
 def summary(
     dataset: options.DatasetsOption = None,
     split: options.SplitOption = options.Split.test,
-    sort: options.MetricOption = "accuracy",
+    sort: options.MetricOption = None,
     output: FormatOption = Format.table,
     method: options.MethodFilter = None,
     max_seconds: options.SecondsFilter = None,

@@ -38,11 +38,14 @@ def import_bundle(
     db: options.DatabaseOption = None,
 ) -> None:
     """Score a bundle's predictions again and add its runs to the board."""
+    from hbench.records import main_metric
+
     added, known = hbench.import_runs(
         bundle, datasets=list(map(read, dataset or [])), own=own, db=db
     )
     for run in added:
         label = f"{method_label(run.method, run.params)} on {run.dataset}"
-        result = f"accuracy {run.metrics['accuracy']:.3f}" if run.metrics else run.status
+        metric = main_metric(run.of_sets)
+        result = f"{metric} {run.metrics[metric]:.3f}" if run.metrics else run.status
         print(printable(f"{run.id}: {label}, {result}"))
     print(f"Imported {len(added)}; {known} already on the board.")

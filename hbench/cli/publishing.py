@@ -34,7 +34,7 @@ def plot(
     dataset: options.DatasetOption = DEFAULT_DATASET,
     split: options.SplitOption = options.Split.test,
     classes: options.ClassesOption = None,
-    metric: options.MetricOption = "accuracy",
+    metric: options.MetricOption = None,
     method: options.MethodFilter = None,
     reference: options.ReferenceOption = True,
     db: options.DatabaseOption = None,
@@ -62,7 +62,7 @@ def report(
     ] = Path("report.html"),
     dataset: options.DatasetsOption = None,
     split: options.SplitOption = options.Split.test,
-    sort: options.MetricOption = "accuracy",
+    sort: options.MetricOption = None,
     examples: Annotated[
         bool, typer.Option("--examples", help="Quote some of the misfiled documents.")
     ] = False,

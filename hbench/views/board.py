@@ -83,8 +83,10 @@ class _BoardTable:
     def _fitting(self, rows: list[Row], room: int, longest: int) -> tuple[list[list[str]], str]:
         """The columns that fit in `room` beside the methods' names, and the gap between them."""
         board, ids = self.board, [figures.RUN_ID]
-        cells = {c.key: _cells(c, rows) for c in board_columns(board, len(figures.EXTRA)) + ids}
-        layouts = [(board_columns(board, n) + ids, "  ") for n in range(len(figures.EXTRA), -1, -1)]
+        cells = {c.key: _cells(c, rows) for c in board_columns(board, figures.MOST_EXTRAS) + ids}
+        layouts = [
+            (board_columns(board, n) + ids, "  ") for n in range(figures.MOST_EXTRAS, -1, -1)
+        ]
         for columns, gap in [*layouts, (board_columns(board) + ids, " ")]:
             chosen = [cells[column.key] for column in columns]
             if _width(chosen, gap) + min(longest, _ROOMY_METHOD) <= room:

@@ -68,26 +68,35 @@ def _short(value: float) -> str:
     return f"{value:.3f}".removeprefix("0")
 
 
+_F_SCORES = Column("macro_f", "Macro F"), Column("h_f", "hF")
 _SCORES = (
     Column("accuracy", "Acc."),
-    Column("macro_f", "Macro F"),
-    Column("h_f", "hF"),
+    *_F_SCORES,
     Column("tree_error", "Tree error", "{:.2f}".format),
 )
+_SCORES_FOR_SETS = Column("micro_f", "Micro F"), *_F_SCORES, Column("p_at_1", "P@1")
 _COSTS = (
     Column("fit_seconds", "Fit", seconds, machine_dependent=True),
     Column("predict_seconds", "Predict", seconds, machine_dependent=True),
     Column("peak_mb", "Peak mem.", megabytes, machine_dependent=True),
     Column("model_bytes", "Model size", size),
 )
-EXTRA = (
+_EXTRA = (
     Column("top5_accuracy", "Top 5"),
     Column("lca_f", "LCA F"),
     Column("macro_precision", "Macro P"),
     Column("macro_recall", "Macro R"),
     Column("weighted_f1", "Weighted F1"),
 )
-_OTHERS = (Column("h_macro_f1", "hMacro F1"),)
+_EXTRA_FOR_SETS = (
+    Column("h_macro_f1", "hMacro F1"),
+    Column("ndcg_at_5", "nDCG @5"),
+    Column("micro_precision", "Micro P"),
+    Column("micro_recall", "Micro R"),
+    Column("example_f", "Example F"),
+)
+MOST_EXTRAS = max(len(_EXTRA), len(_EXTRA_FOR_SETS))
+_OTHERS = (Column("p_at_3", "P@3"), Column("p_at_5", "P@5"), Column("recall_at_5", "R@5"))
 _INTERVAL = Column("interval", "95%", lambda half: f"±{_short(half)}", figure=_margin)
 _SPREAD = Column("spread", "Seed sd", _short, figure=lambda row: row.spread)
 _TEST_RUNS = Column("test_runs", "Test runs", "{:.0f}".format, figure=lambda row: row.test_runs)
@@ -95,13 +104,15 @@ RUN_ID = Column("id", "Run", "{:.0f}".format, figure=lambda row: row.run.id)
 
 
 def column_for(key: str) -> Column:
-    known = {column.key: column for column in (*_SCORES, *_COSTS, *EXTRA, *_OTHERS)}
+    groups = _SCORES, _SCORES_FOR_SETS, _COSTS, _EXTRA, _EXTRA_FOR_SETS, _OTHERS
+    known = {column.key: column for group in groups for column in group}
     return known.get(key, Column(key, key.replace("_", " ")))
 
 
 def board_columns(board: Board, extras: int = 0) -> list[Column]:
-    """The main figures, the one that the board is judged by, and the first `extras` of EXTRA."""
-    scores, judged = [*_SCORES, *EXTRA[:extras]], column_for(board.judged_by)
+    """The main figures, the one that the board is judged by, and as many more as `extras`."""
+    main, more = (_SCORES_FOR_SETS, _EXTRA_FOR_SETS) if board.sets else (_SCORES, _EXTRA)
+    scores, judged = [*main, *more[:extras]], column_for(board.judged_by)
     if known := {metric for row in board for metric in row.run.metrics}:
         scores = [column for column in scores if column.key in known]  # A graph lacks some.
     scores += [judged] * (judged not in scores)
@@ -141,6 +152,8 @@ def board_title(board: Board) -> str:
 def board_notes(board: Board) -> list[str]:
     """Where the costs were measured, and what the marks mean."""
     notes = []
+    if board.sets:
+        notes.append("Micro F and Macro F count the labels alone; hF adds their ancestors.")
     if any(row.tied for row in board):
         notes.append(f"{TIED} A paired test of {board.judged_by} cannot tell it from the best.")
     if any(row.frontier for row in board):

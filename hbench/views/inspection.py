@@ -6,7 +6,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from hbench.analysis.breakdown import Branch, Breakdown, Confusion
+from hbench.analysis.breakdown import Branch, Breakdown, LabelError, SizeBand
 from hbench.analysis.comparison import Comparison, Gap, Win
 from hbench.analysis.rows import merit
 from hbench.analysis.significance import LEVEL
@@ -36,12 +36,18 @@ def breakdown_view(found: Breakdown) -> RenderableType:
     parts: list[RenderableType] = [title, table_view(_scores(found)), facts]
     parts += map(table_view, error_tables(found))
     parts += [plot_view(plot)] * any(len(series.points) > 1 for series in plot.series)
-    parts += [table_view(branches_table(found.branches))] * bool(found.branches)
-    return spaced(parts + [_confusions(found.confusions)] * bool(found.confusions))
+    parts += [table_view(branches_table(found))] * bool(found.branches)
+    parts += map(table_view, _label_tables(found, quoted=False))
+    return spaced(parts + [_confusions(found)] * bool(found.confusions))
+
+
+def unit(sets: bool) -> str:
+    """What is counted under a branch or in a band of classes."""
+    return "Labels" if sets else "Documents"
 
 
 def error_tables(found: Breakdown) -> list[ResultTable]:
-    errors = sum(level.first_wrong for level in found.levels)
+    sets, errors = found.row.run.of_sets, sum(level.first_wrong for level in found.levels)
     levels = [
         [
             str(each.level),
@@ -57,12 +63,13 @@ def error_tables(found: Breakdown) -> list[ResultTable]:
             "-".join(dict.fromkeys((f"{each.smallest:,}", f"{each.largest:,}"))),
             f"{each.classes:,}",
             f"{each.documents:,}",
-            f"{each.f1:.3f}",
+            *(_f1_cells(each) if sets else [f"{each.f1:.3f}"]),
         ]
         for each in found.sizes
     ]
     by_level = ["Level", "Documents", "Accuracy", "First wrong here", "Share of errors"]
-    by_size = ["Training documents", "Classes", "Scored documents", "Mean F1"]
+    by_size = ["Training documents", "Classes", f"Scored {unit(sets).lower()}"]
+    by_size += ["Mean P", "Mean R"] * sets + ["Mean F1"]
     tables = [
         ResultTable("By level", by_level, levels, texts=()),
         ResultTable("By class size", by_size, sizes, texts=()),
@@ -70,8 +77,9 @@ def error_tables(found: Breakdown) -> list[ResultTable]:
     return [table for table in tables if table.rows]
 
 
-def branches_table(branches: Sequence[Branch]) -> ResultTable:
+def branches_table(found: Breakdown) -> ResultTable:
     """As a tree, in which a way without forks takes one line."""
+    branches, sets = found.branches, found.row.run.of_sets
 
     def below(path: tuple[str, ...]) -> list[Branch]:
         return [each for each in branches if each.path[:-1] == path]
@@ -82,24 +90,53 @@ def branches_table(branches: Sequence[Branch]) -> ResultTable:
                 [branch] = only
             joint, rail = ("└ ", "  ") if place == len(children) else ("├ ", "│ ")
             name = indent + joint * bool(path) + _short_path(branch.titles[len(path) :])
-            figures = f"{branch.documents:,}", f"{branch.accuracy:.3f}", "weak" * branch.weak
-            yield [name, *figures]
+            scores = _f1_cells(branch) if sets else [f"{branch.accuracy:.3f}"]
+            yield [name, f"{branch.documents:,}", *scores, "weak" * branch.weak]
             yield from lines(branch.path, indent + rail * bool(path))
 
-    note = "Weak: the most standard errors below the accuracy of the whole."
-    headings = ["Branch", "Documents", "Accuracy", ""]
+    note = f"Weak: the most standard errors below the {'F1' if sets else 'accuracy'} of the whole."
+    headings = ["Branch", unit(sets), *(["P", "R", "F1"] if sets else ["Accuracy"]), ""]
     return ResultTable("The weakest branches", headings, list(lines((), "")), [note])
 
 
-def confusions_table(confusions: Sequence[Confusion]) -> ResultTable:
+def mistake_tables(found: Breakdown) -> list[ResultTable]:
+    """With the examples that it has."""
+    return [*_label_tables(found, quoted=True), _confusions_table(found)]
+
+
+def _label_tables(found: Breakdown, quoted: bool) -> list[ResultTable]:
+    """Of sets: what is missed, and what is wrongly added."""
+
+    def table(title: str, names: Sequence[str], errors: Sequence[LabelError]) -> ResultTable:
+        examples = quoted and any(each.examples for each in errors)
+        rows = [
+            [_short_path(each.titles), _count(each.documents), _count(each.out_of)]
+            + [_quotations(each.examples)] * examples
+            for each in errors
+        ]
+        return ResultTable(title, ["Label", *names, *["Examples"] * examples], rows, texts=(0, 3))
+
+    tables = [
+        table("The labels most often missed", ("Missed", "Of true"), found.missed),
+        table("The labels most often added wrongly", ("Wrong", "Of given"), found.added),
+    ]
+    return [each for each in tables if each.rows]
+
+
+def _confusions_table(found: Breakdown) -> ResultTable:
+    confusions = found.confusions
     quoted = any(each.examples for each in confusions)
     rows = [
         [_count(each.documents), *map(_short_path, (each.truth_titles, each.predicted_titles))]
-        + [" | ".join(map(_excerpt, each.examples))] * quoted
+        + [_quotations(each.examples)] * quoted
         for each in confusions
     ]
     headings = ["Documents", "Truth", "Taken for", *["Examples"] * quoted]
-    return ResultTable("The most confused pairs", headings, rows, texts=(1, 2, 3))
+    return ResultTable("The most confused pairs", headings, rows, _on_pairs(found), (1, 2, 3))
+
+
+def _on_pairs(found: Breakdown) -> list[str]:
+    return ["Of the documents with just one label missed and one added."] * found.row.run.of_sets
 
 
 def comparison_view(found: Comparison) -> RenderableType:
@@ -117,7 +154,8 @@ def comparison_view(found: Comparison) -> RenderableType:
         [[key, *(column_for(key).cell(row) for row in sides.values())] for key in COSTS],
         caveat_notes(sides.values()),
     )
-    won = (_wins(side, each) for side, each in (("A", found.first_wins), ("B", found.second_wins)))
+    sets = any(row.run.of_sets for row in sides.values())
+    won = _wins("A", found.first_wins, sets), _wins("B", found.second_wins, sets)
     note = "Branches are picked for their gaps, so chance makes some look larger than they are."
     parts = [
         Group(*named, Text(printable(f"on {_data(found.first)}"))),
@@ -131,7 +169,9 @@ def _scores(found: Breakdown) -> ResultTable:
         [name, f"{found.row.run.metrics[name]:.4f}", _interval(interval, "{:.4f}")]
         for name, interval in found.intervals.items()
     ]
-    return ResultTable("", ["Metric", "Score", "95% interval"], rows)
+    sizes = "A document is given {chosen:.2f} labels on average, and truly has {true:.2f}."
+    notes = [sizes.format(**found.labels_per_document)] if found.labels_per_document else []
+    return ResultTable("", ["Metric", "Score", "95% interval"], rows, notes)
 
 
 def _provenance(row: Row) -> ResultTable:
@@ -142,6 +182,7 @@ def _provenance(row: Row) -> ResultTable:
         "Seeds": ", ".join(str(each.seed) for each in row.runs),
         "Code": f"{run.package or 'a file'} {run.version or ''}".strip() + f", {run.source_hash}",
         "Data": run.fingerprint,
+        "Validation": run.validation,
         "Fit": _phase(run.fit),
         "Predict": _phase(run.predict),
         "Models": run.model_bytes is not None and f"{run.models:,}, in {size(run.model_bytes)}",
@@ -166,10 +207,11 @@ def _phase(cost: Cost | None) -> str:
     )
 
 
-def _confusions(confusions: Sequence[Confusion]) -> RenderableType:
+def _confusions(found: Breakdown) -> RenderableType:
+    confusions = found.confusions
     if not any(each.examples for each in confusions):
         note = "For example documents, give data that has texts with --dataset."
-        return Group(table_view(confusions_table(confusions)), *footnotes([note]))
+        return Group(table_view(_confusions_table(found)), *footnotes([note]))
     table = Table.grid(padding=(0, 1))
     table.add_column(justify="right")
     table.add_column(overflow="fold")
@@ -179,7 +221,7 @@ def _confusions(confusions: Sequence[Confusion]) -> RenderableType:
         table.add_row("", Text.assemble(("taken for ", "bold"), given))
         for example in each.examples:
             table.add_row("", Text(printable(f'"{_excerpt(example)}"'), style="dim"))
-    return Group(heading("The most confused pairs"), table)
+    return Group(heading("The most confused pairs"), table, *footnotes(_on_pairs(found)))
 
 
 def _gap(name: str, gap: Gap) -> list[str]:
@@ -189,13 +231,18 @@ def _gap(name: str, gap: Gap) -> list[str]:
     return [name, *figures, _interval(gap.interval, "{:+.4f}"), p_value, better]
 
 
-def _wins(side: str, wins: Sequence[Win]) -> RenderableType:
+def _wins(side: str, wins: Sequence[Win], sets: bool) -> RenderableType:
     rows = [
         [_short_path(each.titles), f"{each.documents:,}", f"{each.first:.3f}", f"{each.second:.3f}"]
         for each in wins
     ]
-    table = ResultTable(f"Where {side} is more accurate", ["Branch", "Documents", "A", "B"], rows)
-    return table_view(table) if wins else heading(f"{side} is more accurate on no branch.")
+    leads = f"{side} has the higher F1" if sets else f"{side} is more accurate"
+    table = ResultTable(f"Where {leads}", ["Branch", unit(sets), "A", "B"], rows)
+    return table_view(table) if wins else heading(f"{leads} on no branch.")
+
+
+def _f1_cells(scored: Branch | SizeBand) -> list[str]:
+    return [f"{each:.3f}" for each in (scored.precision, scored.recall, scored.f1)]
 
 
 def _interval(interval: tuple[float, float] | None, pattern: str) -> str:
@@ -221,6 +268,10 @@ def _short_path(path: Sequence[str]) -> str:
     while kept < len(path) and sum(len(name) + 3 for name in path[-kept - 1 :]) <= 50:
         kept += 1
     return Taxonomy.SEPARATOR.join([*[".."] * (kept < len(path)), *path[-kept:]])
+
+
+def _quotations(examples: Sequence[str]) -> str:
+    return " | ".join(map(_excerpt, examples))
 
 
 def _excerpt(text: str) -> str:

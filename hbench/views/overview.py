@@ -31,6 +31,8 @@ def summary_tables(summary: Summary) -> list[ResultTable]:
         for each in summary.methods
     ]
     notes = [f"{TIED} A paired test cannot tell it from the best on that data set."]
+    if summary.metric == "micro_f" and not all(board.sets for board in boards):
+        notes.append("With one label for each document, micro_f is accuracy.")
     if not all(each.mean_rank for each in summary.methods):
         notes.append("Only methods that ran on every data set are ranked, among themselves.")
     if mixed := [each.any_row.run.method for each in summary.methods if not each.same_code]:

@@ -12,8 +12,8 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from hbench.analysis.branches import under_each_node
-from hbench.analysis.breakdown import Breakdown, FirstChoices
+from hbench.analysis.breakdown import Breakdown
+from hbench.analysis.choices import Choices
 from hbench.analysis.summary import Summary
 from hbench.records import Board, Row
 from hbench.views import columns, inspection
@@ -31,7 +31,7 @@ class Section:
     board: Board
     plots: list[Plot]
     leader: Breakdown | None
-    choices: list[tuple[Row, FirstChoices]]
+    choices: list[tuple[Row, Choices]]
     """Of the rows that the tree shows."""
 
 
@@ -61,11 +61,8 @@ def report_page(sections: Sequence[Section], summary: Summary) -> str:
 def _section(section: Section) -> dict[str, Any]:
     board, leader = section.board, section.leader
     details = inspection.error_tables(leader) if leader else []
-    if leader and leader.confusions:
-        details += [
-            inspection.branches_table(leader.branches),
-            inspection.confusions_table(leader.confusions),
-        ]
+    if leader:
+        details += [inspection.branches_table(leader), *inspection.mistake_tables(leader)]
     return {
         "board": board,
         "columns": columns.board_columns(board, extras=2),
@@ -77,24 +74,22 @@ def _section(section: Section) -> dict[str, Any]:
     }
 
 
-def _tree(choices: Sequence[tuple[Row, FirstChoices]]) -> dict[str, Any]:
+def _tree(choices: Sequence[tuple[Row, Choices]]) -> dict[str, Any]:
     """The nodes that have scored documents under them, as parallel lists.
 
     A node with several parents appears under each.
     """
-    tree, truth = choices[0][1].benchmark.taxonomy, choices[0][1].benchmark.truth
-    documents = under_each_node(tree, truth)
+    tree, (*_, documents) = choices[0][1].tree, choices[0][1].branch_counts
     [nodes] = np.nonzero(documents)
     parents = tree.parent_matrix[nodes][:, nodes].tolil().rows
-    shares = (
-        under_each_node(tree, truth, each.right())[nodes] / documents[nodes] for _, each in choices
-    )
+    scores = (each.branch_scores()[0][nodes] for _, each in choices)
     return {
         "titles": [printable(tree.titles[node]) for node in nodes],
         "parents": [each or [tree.ROOT] for each in parents],
+        "unit": inspection.unit(choices[0][1].of_sets),
         "documents": documents[nodes].astype(int).tolist(),
         "methods": [printable(columns.row_name(row)) for row, _ in choices],
-        "accuracies": [np.round(each, 3).tolist() for each in shares],
+        "scores": [np.round(each, 3).tolist() for each in scores],
     }
 
 

@@ -30,7 +30,7 @@ function drillable(table, tree) {
   }));
   const head = table.createTHead().insertRow();
   element(head, "th", "Branch").className = "words";
-  ["Documents", ...tree.methods].forEach((name) => element(head, "th", name));
+  [tree.unit, ...tree.methods].forEach((name) => element(head, "th", name));
 
   function rowsUnder(parent, depth) {
     const nodes = children.get(parent).sort((a, b) => tree.documents[b] - tree.documents[a]);
@@ -46,9 +46,9 @@ function drillable(table, tree) {
         label.addEventListener("click", () => toggle(label, row, node, depth));
       }
       element(row, "td", tree.documents[node].toLocaleString("en"));
-      for (const accuracies of tree.accuracies) {
-        const cell = element(row, "td", accuracies[node].toFixed(3));
-        cell.style.background = `rgb(214 96 40 / ${0.45 * (1 - accuracies[node])})`;
+      for (const scores of tree.scores) {
+        const cell = element(row, "td", scores[node].toFixed(3));
+        cell.style.background = `rgb(214 96 40 / ${0.45 * (1 - scores[node])})`;
       }
       return row;
     });
