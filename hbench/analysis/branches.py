@@ -22,7 +22,8 @@ def under_each_node(
 
 def top_branches(taxonomy: Taxonomy, scores: np.ndarray, most: int) -> list[int]:
     """The nodes with the highest scores above 0, none of which lies under another."""
-    [nodes] = np.nonzero(scores > 1e-9)
+    scores = np.round(scores, 9)  # So that equal ones tie.
+    [nodes] = np.nonzero(scores > 0)
     ancestors = _with_ancestors(taxonomy, nodes)
     above = ancestors[:, nodes]
     # Of two with the same documents, the narrower says more.
