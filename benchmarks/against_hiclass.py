@@ -5,7 +5,6 @@ import tempfile
 
 import hbench
 from hbench.api.board_reader import BoardReader
-from hbench.metrics import first_choices
 from side_by_side import THREADS, Table, at_defaults, race
 
 LEAST = 5
@@ -43,7 +42,7 @@ def agreement(dataset: str, threads: int) -> Table:
                 hbench.board(dataset, history=True, db=db)[:3],
                 BoardReader(db, reference=False),
             )
-            beam, greedy, theirs = (first_choices(reader.predictions(row)[0]) for row in rows)
+            beam, greedy, theirs = (reader.predictions(row)[0].chosen for row in rows)
         shares = [(ours == theirs).mean() for ours in (greedy, beam)]
         table.add(f"`{strategy}`", learner, *map("{:.2%}".format, shares), met=shares[0] >= 0.99)
     return table

@@ -13,6 +13,7 @@ from uuid import uuid4
 import numpy as np
 
 import hbench
+from hbench.labels import Predictions
 from hbench.records import Outcome
 from hbench.store import queries
 from hbench.store.database import Database
@@ -25,15 +26,14 @@ def crowded_boards(table: Table, dataset: str) -> None:
     """Copies of a real run, each with a tenth of its answers moved to other documents."""
     [run] = hbench.submit("svm", dataset=dataset, db="real.db", quiet=True)
     benchmark = queries.load_benchmark(Database("real.db"), run.fingerprint)
-    nodes = queries.load_predictions(Database("real.db"), [run.uuid])[run.uuid][:, 0]
+    nodes = queries.load_predictions(Database("real.db"), [run.uuid])[run.uuid].chosen
     rng = np.random.default_rng(0)
 
     def copy(row: int, seed: int) -> Outcome:
         moved = np.where(rng.random(len(nodes)) < 0.1, rng.permutation(nodes), nodes)
         metrics = hbench.evaluate(benchmark.taxonomy, benchmark.truth, moved)
-        return Outcome(
-            replace(run, uuid=str(uuid4()), params={"C": row}, seed=seed, metrics=metrics), moved
-        )
+        fresh = replace(run, uuid=str(uuid4()), params={"C": row}, seed=seed, metrics=metrics)
+        return Outcome(fresh, Predictions(moved))
 
     for name, rows, seeds in (("few.db", 10, 1), ("many.db", 200, 50)):
         copies = (copy(row, seed) for row in range(rows) for seed in range(seeds))
