@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from hbench.labels import Labels, are_sets, label_matrix, label_pairs
+from hbench.labels import (
+    Labels,
+    are_sets,
+    label_matrix,
+    label_pairs,
+    matrix_of_sets,
+    settled_labels,
+)
 from hbench.taxonomy import Taxonomy
 
 if TYPE_CHECKING:
@@ -204,26 +211,39 @@ class Dataset:
         *,
         titles: Mapping[Any, str] | None = None,
         descriptions: Mapping[Any, str] | None = None,
-        **splits: Iterable[tuple[str, Sequence[str]]],
+        **splits: Iterable[tuple[str, Collection[Any]]],
     ) -> Self:
         """Build from (text, path) pairs: `from_texts(train=[("red boots", ["Men", "Shoes"])])`.
 
+        For several labels, give a list of paths, or a set of names or paths, in a path's place.
         The keys of `titles` and `descriptions` are names that only one node has, or paths as
         tuples. A new path is a class without documents.
         """
-        pairs = {name: list(split) for name, split in splits.items()}
+        rows = {
+            name: [(text, _paths(label)) for text, label in each] for name, each in splits.items()
+        }
         titles, descriptions = titles or {}, descriptions or {}
         paths = [key for key in (*titles, *descriptions) if not isinstance(key, str)]
-        tree = Taxonomy.from_paths([*paths, *(path for each in pairs.values() for _, path in each)])
+        paths += (path for each in rows.values() for _, labels in each for path in labels)
+        tree = Taxonomy.from_paths(paths)
         tree = replace(tree, titles=tuple(_by_node(tree, titles, tree.names)))
         described = _by_node(tree, descriptions, [""] * len(tree))
-
-        def labelled(split: list[tuple[str, Sequence[str]]]) -> Split:
-            labels = np.array([tree.node(path) for _, path in split], np.int32)
-            return Split([text for text, _ in split], labels)
-
-        parts = {name: labelled(split) for name, split in pairs.items()}
+        sets = {
+            name: matrix_of_sets(([*map(tree.node, labels)] for _, labels in each), len(tree))
+            for name, each in rows.items()
+        }
+        parts = {
+            name: Split([text for text, _ in rows[name]], labels)
+            for name, labels in settled_labels(sets, tree).items()
+        }
         return cls(tree, parts, described if any(described) else None)
+
+
+def _paths(label: Collection[Any]) -> list[Sequence[str]]:
+    several = isinstance(label, Set) or all(isinstance(item, list | tuple) for item in label)
+    if several:
+        return [(item,) if isinstance(item, str) else item for item in label]
+    return [label]  # type: ignore[list-item]
 
 
 def _by_node(taxonomy: Taxonomy, texts: Mapping[Any, str], defaults: Sequence[str]) -> list[str]:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypeGuard
 
 import numpy as np
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
+
+    from hbench.taxonomy import Taxonomy
 
 Labels: TypeAlias = "np.ndarray | csr_matrix"
 """A node id for each document or, for sets, a `label_matrix`."""
@@ -36,7 +38,7 @@ class Predictions:
         return cls(nodes[:, 0], nodes) if nodes.ndim == 2 else cls(nodes)
 
 
-def are_sets(labels: Labels) -> bool:
+def are_sets(labels: Labels) -> TypeGuard[csr_matrix]:
     return not isinstance(labels, np.ndarray)
 
 
@@ -75,6 +77,24 @@ def joined_labels(parts: Sequence[Labels]) -> Labels:
 
     nodes = next(part.shape[1] for part in parts if are_sets(part))
     return vstack([label_matrix(part, nodes) for part in parts], format="csr")
+
+
+def without_ancestors(sets: csr_matrix, taxonomy: Taxonomy) -> csr_matrix:
+    """Of sets that hold all their own ancestors, the labels that no other implies."""
+    return (sets > (sets @ taxonomy.parent_matrix).astype(bool)).astype(np.float32).sorted_indices()
+
+
+def settled_labels(splits: Mapping[str, csr_matrix], taxonomy: Taxonomy) -> dict[str, Labels]:
+    """A data set's labels in their one form: arrays, if each document has just one.
+
+    Where every set holds all its own ancestors, as in HiAGM's files, those are dropped as implied.
+    """
+    if not any(((m @ taxonomy.parent_matrix).astype(bool) > m).nnz for m in splits.values()):
+        splits = {name: without_ancestors(sets, taxonomy) for name, sets in splits.items()}
+    single = all((np.diff(sets.indptr) == 1).all() for sets in splits.values())
+    return {
+        name: sets.indices.astype(np.int32) if single else sets for name, sets in splits.items()
+    }
 
 
 def _matrix(ids: np.ndarray, sizes: np.ndarray, nodes: int) -> csr_matrix:

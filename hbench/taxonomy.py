@@ -178,6 +178,18 @@ class Taxonomy:
             paths[nodes, level] = nodes
         return _frozen(paths)
 
+    def subgraph(self, nodes: np.ndarray) -> Self:
+        """These nodes, in ascending order, and the edges among them."""
+        ids = np.full(len(self) + 1, self.ROOT)  # The virtual root is last, at -1.
+        ids[nodes] = np.arange(len(nodes))
+        edges = ids[self.extra_edges]
+        return type(self)(
+            tuple(self.names[node] for node in nodes),
+            ids[self.parents[nodes]],
+            tuple(self.titles[node] for node in nodes),
+            edges[(edges != self.ROOT).all(axis=1)],
+        )
+
     def children(self, node: int) -> np.ndarray:
         return np.flatnonzero(self.parents == node)
 

@@ -36,14 +36,19 @@ def save_parts(path: Path, **parts: Any) -> None:
         archive.writestr("index.json", json.dumps(index))
 
 
-def load_parts(path: Path) -> dict[str, Any]:
+def load_parts(path: Path, *only: str) -> dict[str, Any]:
+    """All the parts or, besides the JSON values, `only` these."""
     with ZipFile(path) as archive:
         index = json.loads(archive.read("index.json"))
-        parts = index["plain"] | {name: read_array(archive, name) for name in index["arrays"]}
-        parts |= {name: _read_matrix(archive, name, n) for name, n in index["matrices"].items()}
-        for name, has_texts in index["documents"].items():
+        arrays, matrices, documents = (
+            [name for name in index[kind] if name in only or not only]
+            for kind in ("arrays", "matrices", "documents")
+        )
+        parts = index["plain"] | {name: read_array(archive, name) for name in arrays}
+        parts |= {name: _read_matrix(archive, name, index["matrices"][name]) for name in matrices}
+        for name in documents:
             counts = _read_matrix(archive, name, len(index["vocabulary"]))
-            texts = _read_texts(archive, name) if has_texts else None
+            texts = _read_texts(archive, name) if index["documents"][name] else None
             parts[name] = Documents(counts, index["vocabulary"], texts)
     return dict(parts)
 

@@ -8,24 +8,25 @@ from itertools import combinations
 import numpy as np
 
 from hbench.contract import Documents, Split
-from hbench.data.splits import document_digests
+from hbench.data.splits import document_digests, label_digests
 from hbench.errors import UsageError
+from hbench.labels import class_sizes, label_pairs
 from hbench.records import Audit
 from hbench.taxonomy import Taxonomy
 from hbench.text.tokens import tokenize
 
 _MANY = 0.1
+_LABELS_SHOWN = 2
 _ASCII_TERM = re.compile("[A-Za-z0-9]")
 
 
 def audit(name: str, note: str, taxonomy: Taxonomy, splits: Mapping[str, Split]) -> Audit:
-    sizes = np.bincount(splits["train"].labels, minlength=len(taxonomy))
     return Audit(
         name=name,
         note=note,
         taxonomy=taxonomy,
         documents={name: len(split) for name, split in splits.items()},
-        training_sizes=sizes,
+        training_sizes=class_sizes(splits["train"].labels, len(taxonomy)),
         findings=findings(taxonomy, splits, about=splits),
     )
 
@@ -38,7 +39,9 @@ def findings(taxonomy: Taxonomy, splits: Mapping[str, Split], about: Container[s
     def report(name: str, affected: np.ndarray, what: str, always: bool = False) -> None:
         if (always or name in about) and (count := int(affected.sum())):
             split, first = splits[name], int(affected.argmax())
-            example = taxonomy.title_label(split.labels[first])
+            nodes = label_pairs(split.labels[[first]])[1]
+            example = "; ".join(map(taxonomy.title_label, nodes[:_LABELS_SHOWN])) or "no class"
+            example += "; ..." * (len(nodes) > _LABELS_SHOWN)
             if not isinstance(split.documents, Documents) and split.documents[first]:
                 example = f"{split.documents[first][:50]!r} in {example}"
             verb = "is" if count == 1 else "are"
@@ -48,12 +51,15 @@ def findings(taxonomy: Taxonomy, splits: Mapping[str, Split], about: Container[s
         other = "training" if first == "train" else first
         copied = np.isin(digests[second], digests[first])
         report(second, copied, f"also in the {other} split, which inflates scores")
-    labels = np.concatenate([split.labels for split in splits.values()])
+    labels = np.concatenate([label_digests(split.labels) for split in splits.values()])
+    untrained = class_sizes(splits["train"].labels, len(taxonomy)) == 0
     conflicting = _conflicting(np.concatenate(list(digests.values())), labels)
     for name, split in splits.items():
-        unseen = ~np.isin(split.labels, splits["train"].labels)
+        rows, nodes = label_pairs(split.labels)
+        unseen = np.bincount(rows[untrained[nodes]], minlength=len(split)) > 0
         empty = _empty(split)
         report(name, unseen, "in classes with no training document")
+        report(name, np.bincount(rows, minlength=len(split)) == 0, "without a label")
         report(name, np.isin(digests[name], conflicting) & ~empty, "labelled otherwise in a copy")
         # Many such training documents distort the score of any split.
         for affected, what in ((empty, "empty"), (_termless(split) & ~empty, "without a term")):

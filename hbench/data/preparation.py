@@ -1,9 +1,7 @@
 """Splitting, counting and fingerprinting a data set."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +10,12 @@ from scipy.sparse import csr_matrix
 from hbench.contract import Dataset, Documents, Split
 from hbench.data.archive import save_parts
 from hbench.data.audit import check_terms, findings, unknown_terms
+from hbench.data.fingerprints import fingerprint_of, split_hash
 from hbench.data.problem import ANSWERS_FILE, QUESTIONS_FILE, TASK_FILE
-from hbench.data.splits import first_copies, train_and_scored
+from hbench.data.splits import first_copies, splits_of_a_run
 from hbench.data.standards import recognise
 from hbench.data.subsets import keep_classes
+from hbench.labels import Labels, are_sets, class_sizes
 from hbench.text.counts import count_terms, keep_training_terms
 
 
@@ -29,18 +29,20 @@ def prepare(
 ) -> None:
     """Write the files of a `Problem` into `folder`. `files` are the data set's own."""
     standard = recognise(name, dataset, files)
-    train, scored = train_and_scored(dataset, split)
+    splits = splits_of_a_run(dataset, split)
     if classes is not None:
-        whole = replace(dataset, splits={"train": train, split: scored})
-        dataset = keep_classes(whole, classes)
-        train, scored = dataset.splits["train"], dataset.splits[split]
-        classes = None if dataset is whole else classes
+        whole = replace(dataset, splits=splits)
+        dataset = keep_classes(whole, classes, needed=("train", split))
+        splits, classes = dict(dataset.splits), None if dataset is whole else classes
+    train, scored = splits["train"], splits.pop(split)
+    validation = splits.get("validation", train[np.arange(0)])
     check_terms({"train": train, split: scored})
-    documents, descriptions, questions = _counted(dataset, train, scored)
-    fingerprint = _fingerprint(dataset, split, train, scored)
+    documents, descriptions, held, questions = _counted(dataset, train, validation, scored)
+    fingerprint = fingerprint_of(dataset, split, train, scored)
     # Files are often sorted by label, which a classifier must not be able to use.
     shuffle = np.random.default_rng(int(fingerprint, 16)).permutation(len(scored))
-    _save_task(folder / TASK_FILE, dataset, train, documents, descriptions)
+    counted = Split(documents, train.labels), Split(held, validation.labels)
+    _save_task(folder / TASK_FILE, dataset, *counted, descriptions)
     save_parts(folder / QUESTIONS_FILE, documents=questions[shuffle])
     save_parts(
         folder / ANSWERS_FILE,
@@ -48,38 +50,48 @@ def prepare(
         split=split,
         classes=classes,
         standard=standard,
-        truth=scored.labels.astype(np.int32),
-        training_sizes=np.bincount(train.labels, minlength=len(dataset.taxonomy)),
+        truth=_stored(scored.labels),
+        training_sizes=class_sizes(train.labels, len(dataset.taxonomy)),
         originals=first_copies(scored),
         shuffle=shuffle,
         has_texts=documents.texts is not None,
         findings=findings(dataset.taxonomy, {"train": train, split: scored}, about=[split])
         + unknown_terms(split, questions),
         note=dataset.note,
+        validation=split_hash(validation),
         taxonomy=dataset.taxonomy.as_dict(),
     )
 
 
 def prepare_task(dataset: Dataset, train: Split, file: Path) -> Sequence[str]:
-    """Write only what fit is handed. Returns the vocabulary."""
-    documents, descriptions, _ = _counted(dataset, train, train[np.arange(0)])
-    _save_task(file, dataset, train, documents, descriptions)
+    """Write only what fit is handed, with no validation split. Returns the vocabulary."""
+    nothing = train[np.arange(0)]
+    documents, descriptions, held = _counted(dataset, train, nothing)
+    counted = Split(documents, train.labels), Split(held, nothing.labels)
+    _save_task(file, dataset, *counted, descriptions)
     return documents.vocabulary
 
 
 def _save_task(
-    file: Path, dataset: Dataset, train: Split, documents: Documents, descriptions: Documents
+    file: Path, dataset: Dataset, train: Split, validation: Split, descriptions: Documents
 ) -> None:
     save_parts(
         file,
-        documents=documents,
-        labels=train.labels.astype(np.int32),
+        documents=train.documents,
+        labels=_stored(train.labels),
         descriptions=descriptions,
+        validation_documents=validation.documents,
+        validation_labels=_stored(validation.labels),
         taxonomy=dataset.taxonomy.as_dict(),
     )
 
 
-def _counted(dataset: Dataset, train: Split, scored: Split) -> list[Documents]:
+def _stored(labels: Labels) -> Labels:
+    return labels if are_sets(labels) else labels.astype(np.int32)
+
+
+def _counted(dataset: Dataset, train: Split, *others: Split) -> list[Documents]:
+    """Train, the descriptions and the others, over the terms of the first two."""
     nodes, descriptions = len(dataset.taxonomy), dataset.descriptions
     if descriptions is None and isinstance(train.documents, Documents):
         vocabulary = train.documents.vocabulary
@@ -87,35 +99,9 @@ def _counted(dataset: Dataset, train: Split, scored: Split) -> list[Documents]:
     parts = (
         train.documents,
         descriptions if isinstance(descriptions, Documents) else dataset.class_texts,
-        scored.documents,
+        *(split.documents for split in others),
     )
     counted = [part for part in parts if isinstance(part, Documents)]
     texts = [list(part) for part in parts if not isinstance(part, Documents)]
-    *training, questions = counted or count_terms(*texts)
-    return keep_training_terms(training, questions)
-
-
-def _fingerprint(dataset: Dataset, split: str, train: Split, scored: Split) -> str:
-    """A hash of the content that a score depends on, whatever files it came from."""
-    digest = sha256(json.dumps([split, dataset.taxonomy.names]).encode())
-
-    def add_numbers(*arrays: np.ndarray) -> None:
-        for array in arrays:
-            digest.update(f"{len(array)}:".encode())
-            digest.update(array.astype("<f8").data)
-
-    def add_texts(texts: Sequence[str] | None) -> None:
-        for text in texts or ():
-            digest.update(f"{len(text)}:{text}".encode())
-
-    add_numbers(dataset.taxonomy.parents, train.labels, scored.labels)
-    for part in (train.documents, scored.documents, dataset.descriptions):
-        if isinstance(part, Documents):
-            counts = part.counts.sorted_indices()
-            add_numbers(counts.indptr, counts.indices, counts.data)
-        add_texts(part.texts if isinstance(part, Documents) else part)
-    # Only where there are any, so that the fingerprints of plain trees stay what boards hold.
-    if dataset.taxonomy.has_titles or not dataset.taxonomy.is_tree:
-        add_texts(dataset.taxonomy.titles)
-        add_numbers(dataset.taxonomy.extra_edges.ravel())
-    return digest.hexdigest()[:32]
+    counted = counted or count_terms(*texts)
+    return keep_training_terms(counted[:2], *counted[2:])

@@ -10,6 +10,7 @@ import numpy as np
 
 from hbench.contract import Dataset, Documents, Split
 from hbench.errors import UsageError
+from hbench.labels import Labels, are_sets, label_matrix, label_pairs
 from hbench.taxonomy import Taxonomy
 
 TEST_SHARE = 0.2
@@ -38,7 +39,8 @@ def all_splits(dataset: Dataset, with_validation: bool = False) -> dict[str, Spl
     return {name: splits[name] for name in Dataset.SPLITS if name in splits}
 
 
-def train_and_scored(dataset: Dataset, split: str) -> tuple[Split, Split]:
+def splits_of_a_run(dataset: Dataset, split: str) -> dict[str, Split]:
+    """Train and the scored split; for test, also what validation holds that test does not."""
     splits = all_splits(dataset, with_validation=split == "validation")
     if not len(splits["train"]):
         raise UsageError("A taxonomy alone has no labelled text to score on. Pass --dataset.")
@@ -47,7 +49,11 @@ def train_and_scored(dataset: Dataset, split: str) -> tuple[Split, Split]:
             "This data set has no test labels (LSHTC's large sets hide theirs as 0). "
             "Pass --split validation."
         )
-    return splits["train"], _not_empty(splits[split], split)
+    used = {"train": splits["train"], split: _not_empty(splits[split], split)}
+    if split == "test" and (held := splits.get("validation")):
+        copied = np.isin(document_digests(held), document_digests(used["test"]))
+        used |= {} if copied.all() else {"validation": held[np.flatnonzero(~copied)]}
+    return used
 
 
 def _not_empty(part: Split, split: str) -> Split:
@@ -62,13 +68,18 @@ def _not_empty(part: Split, split: str) -> Split:
 def hold_out(split: Split, taxonomy: Taxonomy, share: float) -> tuple[Split, Split]:
     """Take about `share` of each class. Copies stay together and each class keeps a document.
 
-    Hashes stand in for random numbers, so neither part depends on the order of the rows.
+    A document with several labels counts under its rarest. Hashes stand in for random numbers, so
+    neither part depends on the order of the rows.
     """
     salt = f"{share}".encode()
     unsalted = document_digests(split)
     digests = unsalted * (_digests([b""], salt) | 1)  # Another share draws in another order.
-    order = np.lexsort((digests, split.labels))
-    labels, digests = split.labels[order], digests[order]
+    strata = rarest_labels(split.labels)
+    rows, nodes = label_pairs(split.labels)
+    lowest = np.full(len(taxonomy), np.iinfo(np.uint64).max, np.uint64)
+    np.minimum.at(lowest, nodes, digests[rows])
+    order = np.lexsort((label_digests(split.labels), digests, strata))
+    labels, digests = strata[order], digests[order]
     classes, starts, sizes = np.unique(labels, return_index=True, return_counts=True)
     # Rounding each class's quota up or down by lot gives small classes their share on average.
     lots = class_lots(taxonomy, classes, salt)
@@ -76,12 +87,46 @@ def hold_out(split: Split, taxonomy: Taxonomy, share: float) -> tuple[Split, Spl
     from_end = np.repeat(starts + sizes, sizes) - np.arange(len(labels))
     chosen = from_end <= np.repeat(quotas, sizes)
     _, first_copy, copy_of = np.unique(digests, return_index=True, return_inverse=True)
-    held = chosen[first_copy][copy_of] & ~np.isin(digests, digests[starts])
+    held = chosen[first_copy][copy_of] & ~np.isin(digests, lowest)
     first, second = (
         _Digested(**vars(split[rows]), digests=unsalted[rows])
         for rows in (order[~held], order[held])
     )
     return first, second
+
+
+def rarest_labels(labels: Labels) -> np.ndarray:
+    """Each document's, or -1 where it has none."""
+    if not are_sets(labels):
+        return labels
+    rows, nodes = label_pairs(labels)
+    order = np.lexsort((nodes, np.bincount(nodes)[nodes], rows))
+    labelled = np.diff(labels.indptr) > 0
+    rarest = np.full(len(labelled), -1)
+    rarest[labelled] = nodes[order][labels.indptr[:-1][labelled]]
+    return rarest
+
+
+def label_digests(labels: Labels) -> np.ndarray:
+    """A number for each document, equal for those with the same labels."""
+    if not are_sets(labels):
+        return labels
+    nodes = labels.indices.astype("<i4")
+    return _digests(nodes[start:stop].tobytes() for start, stop in pairwise(labels.indptr))
+
+
+def merge_copies(split: Split, nodes: int) -> Split:
+    """One document for all the copies of a text, in the first's place, with all their labels."""
+    from scipy.sparse import csr_matrix  # Slow to import, and needless on a cache hit.
+
+    firsts, merged = np.unique(first_copies(split), return_inverse=True)
+    members = csr_matrix((np.ones(len(split), np.float32), (merged, np.arange(len(split)))))
+    labels = (members @ label_matrix(split.labels, nodes)).sign().sorted_indices()
+    documents = split[firsts].documents
+    if isinstance(documents, list):  # Of several spellings, the same one in any row order.
+        for row, text in zip(merged.tolist(), split.documents, strict=True):  # type: ignore[arg-type]
+            documents[row] = min(documents[row], text)
+    return Split(documents, labels)
 
 
 def class_lots(taxonomy: Taxonomy, classes: np.ndarray, salt: bytes) -> np.ndarray:

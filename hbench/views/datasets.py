@@ -29,6 +29,8 @@ def _audit_parts(audit: Audit) -> Iterator[RenderableType]:
     yield Text(printable(f"{audit.name}: {audit.note}".removesuffix(": ")), style="bold")
     yield Text("Documents: " + ", ".join(f"{n:,} {split}" for split, n in audit.documents.items()))
     yield Text(f"Classes: {len(sizes):,} in training, {inner:,} of them inner nodes")
+    if sizes.sum() not in (0, audit.documents["train"]):
+        yield Text(f"Labels on a training document: {sizes.sum() / audit.documents['train']:.1f}")
     yield Text(f"Nodes by level: {levels}\n")
     yield _largest_branches(audit)
     if not len(sizes):
@@ -52,6 +54,8 @@ def _audit_parts(audit: Audit) -> Iterator[RenderableType]:
 def _largest_branches(audit: Audit) -> Tree:
     tree = audit.taxonomy
     sizes, unit = audit.training_sizes, "training documents"
+    if sizes.sum() != audit.documents["train"]:
+        unit = "training labels"
     if not sizes.any():
         sizes, unit = np.bincount(tree.leaves), "leaves"
     [classes] = np.nonzero(sizes)
