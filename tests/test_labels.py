@@ -3,6 +3,7 @@
 import csv
 import json
 
+import pandas as pd
 import pytest
 
 import hbench
@@ -19,24 +20,17 @@ def paths_of(folder, labels, column="label", **choices):
 
 
 @pytest.mark.parametrize(
-    "labels",
+    ("labels", "classes"),
     [
-        [["sport", "news"], ["news", "sport"]],
-        [["news", "sport"], ["sport"], ["news"]],
-        ['["sport", "news"]', "['news', 'sport']"],
-        [["A > B"], ["A", "C"]],
+        ([["sport", "news"], ["news", "sport"]], ("news", "sport")),
+        ([["news", "sport"], ["sport"], ["news"]], ("news", "sport")),
+        (['["sport", "news"]', "['news', 'sport']"], ("news", "sport")),
     ],
 )
-def test_lists_that_are_sets_are_not_read_as_paths(tmp_path, labels):
-    with pytest.raises(UsageError, match=r"line [12]: .* several labels.* --lists paths"):
-        paths_of(tmp_path, labels)
-
-
-@pytest.mark.parametrize("separator", [None, "--"])
-def test_the_sets_of_rcv1_are_not_read_as_paths(shared, separator):
-    file = shared / "data/formats/rcv1_dev.hierar.json"
-    with pytest.raises(UsageError, match=r"line 4: .* several labels"):
-        find_source(Table(file, "doc_token", "doc_label", separator=separator)).load()
+def test_lists_that_are_sets_are_not_read_as_paths(labels, classes):
+    dataset = find_source(pd.DataFrame({"text": "x", "label": labels})).load()
+    assert dataset.taxonomy.names == classes
+    assert dataset.splits["train"].labels[0].nnz == 2
 
 
 def test_lists_are_paths_by_the_data_the_column_the_taxonomy_or_the_option(tmp_path):
@@ -46,10 +40,8 @@ def test_lists_are_paths_by_the_data_the_column_the_taxonomy_or_the_option(tmp_p
     (tree := tmp_path / "tree.txt").write_text("A > B\nB > A\nC\n")
     for choices in ({"lists": "paths"}, {"column": "path"}, {"taxonomy": tree}):
         assert paths_of(tmp_path, crossed, **choices) == expected
-    with pytest.raises(UsageError, match="several labels"):
-        paths_of(tmp_path, [["A", "C"]], taxonomy=tree)
-    with pytest.raises(UsageError, match="several labels"):
-        paths_of(tmp_path, shoes, lists="sets")
+    with pytest.raises(UsageError, match=r"line 3: .* --lists sets or --lists paths"):
+        paths_of(tmp_path, [*crossed, ["A", "C"]], taxonomy=tree)
 
 
 @pytest.mark.parametrize("label", [["A >> B >> C"], '["A >> B >> C"]', "A >> B >> C"])

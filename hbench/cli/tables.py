@@ -19,6 +19,8 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "encoding": (str, "NAME", "Of a text file, such as cp1250."),
     "sheet": (str, "NAME", "Of a workbook."),
     "lists": (str, "paths|sets", "What a list in a cell is, where the data does not show it."),
+    "label_separator": (str, "TEXT", "Between the labels in one cell."),
+    "merge_copies": (bool, "", "Join rows with the same text into one, with all their labels."),
     "skip_bad_labels": (bool, "", "Leave out rows with no label or an unknown one."),
     "taxonomy": (
         str,

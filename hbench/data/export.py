@@ -8,11 +8,14 @@ from itertools import pairwise
 from pathlib import Path
 from typing import IO
 
+import numpy as np
+
 from hbench.contract import Dataset, Documents, Split
 from hbench.data.tables.folder import table_files, taxonomy_files
 from hbench.data.tables.table import ROLES
 from hbench.data.wos import wos_files
 from hbench.errors import UsageError
+from hbench.labels import are_sets, label_pairs
 from hbench.output import replacing
 from hbench.taxonomy import Taxonomy
 
@@ -52,17 +55,31 @@ def _write(file: IO[str], rows: Rows, as_csv: bool) -> None:
 
 def _table_files(dataset: Dataset, splits: Mapping[str, Split]) -> Iterator[tuple[str, Rows]]:
     tree = dataset.taxonomy
-    labels = [tree.label(node) for node in range(len(tree))]
+    paths = [tree.path(node) for node in range(len(tree))]
+    labels = list(map(Taxonomy.SEPARATOR.join, paths))
     # Where a name could be mistaken for a path, paths are written as JSON lists.
     marks = (">",) if tree.height > 1 else (">", "/", "::")
     if any(name[:1] in "[{" or mark in name for name in tree.names for mark in marks):
         labels = [_as_list(tree, node) for node in range(len(tree))]
     for name, split in splits.items():
         assert not isinstance(split.documents, Documents)
-        rows = zip(split.documents, (labels[node] for node in split.labels), strict=True)
-        yield f"{name}.csv", [("text", "path"), *rows]
+        if are_sets(split.labels):
+            # Lists of lists are sets of paths in any taxonomy.
+            cells = (
+                json.dumps([paths[node] for node in nodes], ensure_ascii=False)
+                for nodes in _sets(split)
+            )
+            yield f"{name}.csv", [("text", "labels"), *zip(split.documents, cells, strict=True)]
+        else:
+            rows = zip(split.documents, (labels[node] for node in split.labels), strict=True)
+            yield f"{name}.csv", [("text", "path"), *rows]
     yield "taxonomy.csv", _code_book(dataset)
     yield "taxonomy.txt", ([label] for label in labels)
+
+
+def _sets(split: Split) -> list[np.ndarray]:
+    rows, nodes = label_pairs(split.labels)
+    return np.split(nodes, np.searchsorted(rows, np.arange(1, len(split))))
 
 
 def _code_book(dataset: Dataset) -> Rows:
@@ -93,7 +110,7 @@ def _lshtc_files(dataset: Dataset, splits: Mapping[str, Split]) -> Iterator[tupl
     plain = len(set(tree.names)) == len(tree) and all(map(str.isdigit, tree.names))
     names = tree.names if plain else [str(node + 1) for node in range(len(tree))]
 
-    def lines(documents: Documents, labels: Iterable[int], keep_empty: bool) -> Rows:
+    def lines(documents: Documents, labels: Iterable[Iterable[int]], keep_empty: bool) -> Rows:
         terms, counts = documents.vocabulary, documents.counts
         if not all(map(str.isdigit, terms)):
             terms = [str(column + 1) for column in range(len(terms))]
@@ -101,15 +118,20 @@ def _lshtc_files(dataset: Dataset, splits: Mapping[str, Split]) -> Iterator[tupl
             pairs = zip(counts.indices[start:stop], counts.data[start:stop].tolist(), strict=True)
             if keep_empty or stop > start:
                 yield [
-                    names[label],
+                    ",".join(names[node] for node in label),
                     *(f"{terms[t]}:{n:f}".rstrip("0").rstrip(".") for t, n in pairs),
                 ]
 
     for name, split in splits.items():
         assert isinstance(split.documents, Documents)
-        yield f"{name}.txt", lines(split.documents, split.labels, keep_empty=True)
+        yield f"{name}.txt", lines(split.documents, _sets(split), keep_empty=True)
     if isinstance(dataset.descriptions, Documents):
-        yield "classDescr.txt", lines(dataset.descriptions, range(len(tree)), keep_empty=False)
+        yield "classDescr.txt", lines(dataset.descriptions, zip(range(len(tree))), keep_empty=False)
     chains = [tree.paths[leaf, : tree.depths[leaf]] for leaf in tree.leaves]
     chains += list(tree.extra_edges[:, ::-1])
-    yield "cat_hier.txt", ([names[node] for node in chain] for chain in chains)
+    # Beside cat_hier.txt, feature 0 would be read as the document's number.
+    first = splits["train"].documents
+    assert isinstance(first, Documents)
+    zero = [column for column, term in enumerate(first.vocabulary) if term == "0"]
+    file = "hierarchy.txt" if first.counts[:, zero].nnz else "cat_hier.txt"
+    yield file, ([names[node] for node in chain] for chain in chains)

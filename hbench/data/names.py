@@ -12,7 +12,8 @@ from hbench.taxonomy import Taxonomy
 
 Path = tuple[str, ...]
 
-SEVERAL = "hbench needs one label for each document."
+LABEL_MARKS = ";|, "
+"""What people put between the labels in one cell."""
 
 # Spaced, so that a name such as "Screens >50in" stays whole.
 _SPACED_ARROW = re.compile(r"(?:^|\s)>(?=\s|$)")
@@ -24,6 +25,10 @@ def clean_name(name: str) -> str:
     if not name.isascii():
         name = unicodedata.normalize("NFC", name.translate(_INVISIBLE))
     return " ".join(name.split())
+
+
+def cut_labels_at(mark: str) -> str:
+    return f"In a table, pass --label-separator '{mark}'."
 
 
 def split_path(text: str, separator: str | None) -> list[str]:
@@ -61,8 +66,9 @@ class Lookup:
             first, second = (repr(tree.label(node)) for node in found[:2])
             mend = "Write its id." if tree.has_titles else "Write the whole path."
             raise ValueError(f"{text[:200]!r} could be {first} or {second}. {mend}")
-        if not found and all(map(self.matches, re.split(r"[;|,]", text))):
-            raise ValueError(f"{text[:200]!r} is several labels. {SEVERAL}")
+        for mark in () if found else LABEL_MARKS.strip():
+            if mark in text and all(map(self.matches, filter(str.strip, text.split(mark)))):
+                raise ValueError(f"{text[:200]!r} is several labels. {cut_labels_at(mark)}")
         return found[0] if found else None
 
     def node(self, label: str | Path) -> int:

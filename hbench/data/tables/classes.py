@@ -12,24 +12,28 @@ from hbench.data import names
 from hbench.data.files import bad_line
 from hbench.data.hierarchy import read_hierarchy, taxonomy_lines
 from hbench.data.hierarchy.graph import Hierarchy
-from hbench.data.names import SEVERAL, Lookup, clean_name
+from hbench.data.limits import MAX_CLASSES
+from hbench.data.names import Lookup, clean_name, cut_labels_at
 from hbench.data.tables.labels import (
     Notation,
     RawLabel,
+    Unsettled,
     as_list,
-    check_single,
     find_notation,
+    joined_labels_mark,
     labels_in,
     prefixes,
     recut,
     settle_lists,
+    shared_parts,
 )
 from hbench.data.tables.rows import kind_of
 from hbench.data.tables.table import Table
 from hbench.errors import UsageError
 from hbench.taxonomy import Taxonomy
 
-SKIPPED = -1
+Paths = dict[RawLabel, list[names.Path]]
+
 _SKIP_MEND = "--skip-bad-labels leaves out such rows."
 
 
@@ -51,46 +55,96 @@ class DistinctLabels:
         try:
             yield
         except ValueError as error:
-            raise bad_line(*self.places[self.numbers[label]], str(error)) from None
+            raise self.error(label, str(error)) from None
+
+    def error(self, label: RawLabel, cause: str) -> UsageError:
+        return bad_line(*self.places[self.numbers[label]], cause)
 
 
 class Classes(NamedTuple):
     hierarchy: Hierarchy
-    nodes: np.ndarray
-    """Of each distinct label, or `SKIPPED`."""
-    separator: str | None
-    """That labels were cut at."""
+    nodes: list[list[int]]
+    """Of each distinct label cell."""
+    kept: np.ndarray
+    """For each, whether its rows stay."""
+    note: str
+    """How the cells were read."""
 
 
 def find_classes(
     labels: DistinctLabels, table: Table, of_paths: bool, own_taxonomy: Path | None
 ) -> Classes:
     """`of_paths` is whether the column's name says that a list in it is a path."""
-    notation = find_notation(labels.numbers, table.separator, table.lists)
+    notation = find_notation(labels.numbers, table)
     if table.code_levels and not (table.taxonomy or own_taxonomy):
-        notation = notation._replace(separator=table.separator)
+        # Codes give their own levels, so a list of them is a set.
+        notation = notation._replace(separator=table.separator, sets=table.lists != "paths")
+        table = replace(table, lists=table.lists or "sets")
     hierarchy = _hierarchy(labels, notation, table, own_taxonomy)
     lookup = Lookup(hierarchy.taxonomy) if hierarchy else None
     if not table.lists and (lookup or not of_paths):
-        notation = settle_lists(labels.numbers, notation, lookup)
+        notation = _settled(labels, notation, lookup)
 
-    paths: dict[RawLabel, names.Path] = {}
-    cut = False
-    for label in labels.numbers:
-        # An id or a title may hold the separator, as `gid://shopify/...` does.
-        if lookup and len(label) == 1 and isinstance(label[0], str) and lookup.matches(label[0]):
-            paths[label] = (clean_name(label[0]),)
-            continue
-        with labels.blaming(label):
-            if path := _only_label(label, notation, table):
-                paths[label], cut = path, cut or len(path) > 1
+    paths = _paths(labels, notation, lookup)
     if hierarchy and lookup:
         nodes = _looked_up(labels, paths, lookup, table.skip_bad_labels, own_taxonomy)
     else:
-        hierarchy, nodes = _own_tree(labels, paths, notation.separator)
-    numbered = np.array([nodes.get(label, SKIPPED) for label in labels.numbers], np.int32)
-    separator = notation.separator or notation.item_separator
-    return Classes(hierarchy, numbered, separator if cut else None)
+        hierarchy, nodes = _own_tree(labels, paths, notation, check=table.lists != "paths")
+    of_sets = notation.sets and any(len(each) > 1 for each in paths.values())
+    kept = []
+    for label, found in paths.items():
+        # Among sets, `[]` says that no label applies. A blank cell says nothing.
+        meant = found or (of_sets and as_list(label[0]) == ())
+        if not meant and not table.skip_bad_labels:
+            raise labels.error(label, f"this row has no label. Label it or remove it; {_SKIP_MEND}")
+        kept.append(
+            all(path in nodes for path in found) and bool(found or not table.skip_bad_labels)
+        )
+    sets = [[nodes[path] for path in found if path in nodes] for found in paths.values()]
+    return Classes(hierarchy, sets, np.array(kept), _note(paths, notation, hierarchy, lookup))
+
+
+def _settled(labels: DistinctLabels, notation: Notation, lookup: Lookup | None) -> Notation:
+    try:
+        return settle_lists(labels.numbers, notation, lookup)
+    except Unsettled as unsettled:
+        [label] = unsettled.args
+        cause = (
+            f"{str(list(as_list(label[0])))[:200]} could be several labels or the levels of one."
+        )
+        raise labels.error(label, f"{cause} Pass --lists sets or --lists paths.") from None
+
+
+def _paths(labels: DistinctLabels, notation: Notation, lookup: Lookup | None) -> Paths:
+    paths: Paths = {}
+    for label in labels.numbers:
+        # An id or a title may hold the separator, as `gid://shopify/...` does.
+        if lookup and len(label) == 1 and isinstance(label[0], str):
+            mark = notation.label_separator
+            parts = [label[0]] if lookup.matches(label[0]) or not mark else label[0].split(mark)
+            if all(map(lookup.matches, parts)):
+                paths[label] = [(clean_name(part),) for part in parts]
+                continue
+        with labels.blaming(label):
+            paths[label] = labels_in(label, notation)
+    return paths
+
+
+def _note(paths: Paths, notation: Notation, hierarchy: Hierarchy, lookup: Lookup | None) -> str:
+    notes = ""
+    if any(len(found) > 1 for found in paths.values()):
+        notes += (
+            f", several to a cell, parted by {notation.label_separator!r}"
+            if notation.label_separator
+            else ", as sets"
+        )
+    cut = any(len(label) == 1 and len(path) > 1 for label, found in paths.items() for path in found)
+    if cut and (separator := notation.separator or notation.item_separator):
+        notes += f", cut at {separator.strip()!r}"
+    marked = (name for name in hierarchy.taxonomy.names if ";" in name or "|" in name)
+    if not lookup and (name := next(marked, None)):
+        notes += f", with {name[:60]!r} as one class (--label-separator would cut it)"
+    return notes
 
 
 def _hierarchy(
@@ -137,29 +191,22 @@ def _is_path(taxonomy: Taxonomy, path: names.Path) -> bool:
     return False
 
 
-def _only_label(label: RawLabel, notation: Notation, table: Table) -> names.Path | None:
-    found = labels_in(label, notation)
-    if len(found) > 1:
-        shown = str([Taxonomy.SEPARATOR.join(path) for path in found])[:200]
-        mend = "" if table.lists else " If each list is the levels of one, pass --lists paths."
-        raise ValueError(f"{shown} seems to be several labels. {SEVERAL}{mend}")
-    if not found and not table.skip_bad_labels:
-        raise ValueError(f"this row has no label. Label it or remove it; {_SKIP_MEND}")
-    return found[0] if found else None
+def _first_uses(paths: Paths) -> dict[names.Path, RawLabel]:
+    uses: dict[names.Path, RawLabel] = {}
+    for label, found in paths.items():
+        for path in found:
+            uses.setdefault(path, label)
+    return uses
 
 
 def _looked_up(
-    labels: DistinctLabels,
-    paths: dict[RawLabel, names.Path],
-    lookup: Lookup,
-    skip: bool,
-    own_taxonomy: Path | None,
-) -> dict[RawLabel, int]:
+    labels: DistinctLabels, paths: Paths, lookup: Lookup, skip: bool, own_taxonomy: Path | None
+) -> dict[names.Path, int]:
     nodes = {}
-    for label, path in paths.items():
+    for path, label in _first_uses(paths).items():
         with labels.blaming(label):
             if (node := lookup.find(path)) is not None:
-                nodes[label] = node
+                nodes[path] = node
             elif not skip:
                 unasked = (
                     f" The taxonomy is the folder's {own_taxonomy.name}." if own_taxonomy else ""
@@ -169,13 +216,39 @@ def _looked_up(
 
 
 def _own_tree(
-    labels: DistinctLabels, paths: dict[RawLabel, names.Path], separator: str | None
-) -> tuple[Hierarchy, dict[RawLabel, int]]:
-    typed = [label for label in paths if len(label) == 1 and isinstance(as_list(label[0]), str)]
-    paths = paths | dict(zip(typed, recut([paths[t] for t in typed], separator), strict=True))
-    taxonomy, known = Taxonomy.from_paths(paths.values()), prefixes(paths.values())
-    for label, path in paths.items():
-        with labels.blaming(label):
-            check_single(path, known, one_cell=len(label) == 1)
-    nodes = {label: taxonomy.node(path) for label, path in paths.items()}
+    labels: DistinctLabels, paths: Paths, notation: Notation, check: bool
+) -> tuple[Hierarchy, dict[names.Path, int]]:
+    uses = _first_uses(paths)
+    if len(uses) > MAX_CLASSES:
+        raise UsageError(
+            f"The labels are past the limit of {MAX_CLASSES:,} classes. Check --label."
+        )
+    typed = [
+        p for p, label in uses.items() if len(label) == 1 and isinstance(as_list(label[0]), str)
+    ]
+    cut = {path: path for path in uses} | dict(
+        zip(typed, recut(typed, notation.separator), strict=True)
+    )
+    if check and not (notation.sets or notation.label_separator):
+        _refuse_joined_labels(labels, {cut[path]: label for path, label in uses.items()})
+    taxonomy = Taxonomy.from_paths(cut.values())
+    nodes = {path: taxonomy.node(whole) for path, whole in cut.items()}
     return Hierarchy(taxonomy, None, "", annotated=False), nodes
+
+
+def _refuse_joined_labels(labels: DistinctLabels, uses: dict[names.Path, RawLabel]) -> None:
+    known = prefixes(uses)
+    found = [
+        (m, p) for p, label in uses.items() if (m := joined_labels_mark(p, known, len(label) == 1))
+    ]
+    if (
+        not found
+        and all(len(path) == 1 for path in uses)
+        and (shared := shared_parts({path[0] for path in uses}))
+    ):
+        found = [(shared[0], (shared[1],))]
+    for mark, path in found:
+        cause = f"{Taxonomy.SEPARATOR.join(path)[:200]!r} looks like several labels."
+        raise labels.error(
+            uses[path], f"{cause} {cut_labels_at(mark)} If it is one, pass --lists paths."
+        )

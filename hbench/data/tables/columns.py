@@ -8,6 +8,7 @@ _TEXT_NAMES = {
     *("description", "productdescription", "body", "content", "document", "abstract"),
     *("review", "message", "question", "query", "sentence", "utterance"),
 }
+_LESSER_TEXT_NAMES = {"token", "tokens", "doctoken", "commenttext"}
 _PATH_NAMES = {"path", "categorypath", "breadcrumb", "breadcrumbs"}
 _LABEL_NAMES = {"label", "labels", "category", "categories", "class"}
 _LEVEL_NAME = re.compile(r"(?:l|lvl|level|cat|category|categorylevel)(\d+)")
@@ -21,7 +22,8 @@ def text_columns(header: Sequence[str], chosen: Sequence[str]) -> list[int]:
     """The chosen ones; else `text`; else all with names such as `title` and `description`."""
     if chosen:
         return chosen_columns(header, chosen)
-    return _named(header, {"text"}) or _named(header, _TEXT_NAMES)
+    lesser = _named(header, _LESSER_TEXT_NAMES)
+    return _named(header, {"text"}) or _named(header, _TEXT_NAMES) or lesser[: len(lesser) == 1]
 
 
 def is_row_id(name: str) -> bool:
@@ -33,6 +35,7 @@ def label_columns(header: Sequence[str], chosen: Sequence[str], coded: bool = Fa
     if chosen:
         return chosen_columns(header, chosen)
     readings = _readings(header, _named(header, _PATH_NAMES) or _named(header, _LABEL_NAMES))
+    readings = readings or [[column] for column in _named(header, {"doclabel", "tags"})]
     if coded and not readings:
         readings = [[c] for c, name in enumerate(header) if _folded(name).endswith("code")]
     return readings[0] if len(readings) == 1 else []

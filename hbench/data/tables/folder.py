@@ -10,8 +10,9 @@ from hbench.data.tables.rows import LESSER_SUFFIXES, SUFFIXES, kind_of
 from hbench.errors import UsageError
 
 _SPLIT_FILE = re.compile(r"(?:.*[ _-])?(train|validation|valid|val|dev|test)\.\w+(?:\.gz)?")
+# HiAGM spells one of its files wos.taxnomy.
 _TAXONOMY_FILE = re.compile(
-    rf"(?:.*[ _-])?taxonomy\.(?:{'|'.join(TAXONOMY_SUFFIXES)})(?:\.gz)?|.+\.taxonomy"
+    rf"(?:.*[ _-])?taxonomy\.(?:{'|'.join(TAXONOMY_SUFFIXES)})(?:\.gz)?|.+\.taxo?nomy"
 )
 
 

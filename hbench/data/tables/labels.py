@@ -3,12 +3,15 @@
 import ast
 import json
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from hbench.data.limits import MAX_DEPTH
-from hbench.data.names import SEVERAL, Lookup, Path, clean_name, split_path
+from hbench.data.names import LABEL_MARKS, Lookup, Path, clean_name, split_path
+from hbench.data.tables.table import Table
 from hbench.data.tables.typed import Cell, as_cell
 from hbench.taxonomy import Taxonomy
 
@@ -16,7 +19,7 @@ RawLabel = tuple[Cell, ...]
 """A row's cell in each label column."""
 
 _TIGHT_ARROW = re.compile(r" ?> ?(?=[^\W\d_])")
-_MIXED_SHARE = 0.1
+_FEW, _MOST = 0.1, 0.5
 
 
 class Notation(NamedTuple):
@@ -28,6 +31,12 @@ class Notation(NamedTuple):
     """Between the names in an item of a list."""
     sets: bool = False
     """Whether a list's items are labels. Otherwise they are the levels of one."""
+    label_separator: str | None = None
+    """Between the labels in a cell of text."""
+
+
+class Unsettled(Exception):
+    """Lists could be sets or paths. Its argument is a label that shows it."""
 
 
 def guess_separator(labels: Collection[RawLabel]) -> str | None:
@@ -39,23 +48,26 @@ def guess_separator(labels: Collection[RawLabel]) -> str | None:
     return next((mark for mark, count in counts.items() if 2 * count >= len(texts) > 0), None)
 
 
-def find_notation(
-    labels: Collection[RawLabel], separator: str | None, lists: str | None
-) -> Notation:
+def find_notation(labels: Collection[RawLabel], table: Table) -> Notation:
     """As far as the cells' form settles it. `settle_lists` looks at what they say."""
     listed = _lists(labels)
-    in_items = separator
-    for mark in (Taxonomy.SEPARATOR, " >> "):
-        if not in_items and any(all(mark in item for item in items) for items in listed):
-            in_items = mark if mark == Taxonomy.SEPARATOR else mark.strip()
-    whole = any(
-        isinstance(item, tuple) or (in_items and in_items in item)
-        for items in listed
-        for item in items
-    )
+    items = {item for each in listed for item in each}
+    in_items = table.separator
+    if not in_items and any(all(Taxonomy.SEPARATOR in item for item in each) for each in listed):
+        in_items = Taxonomy.SEPARATOR
+    for mark in (">>", "--"):
+        if not in_items and sum(mark in item for item in items) > _MOST * len(items):
+            in_items = mark
+    whole = any(isinstance(item, tuple) or (in_items and in_items in item) for item in items)
     texts = [label for label in labels if isinstance(as_list(label[0]), str)]
-    sets = lists == "sets" if lists else whole
-    return Notation(separator or guess_separator(texts), in_items, sets)
+    if table.label_separator:
+        texts = list(
+            {(part,) for label in texts for part in str(label[0]).split(table.label_separator)}
+        )
+    sets = table.lists == "sets" if table.lists else whole
+    return Notation(
+        table.separator or guess_separator(texts), in_items, sets, table.label_separator
+    )
 
 
 def settle_lists(
@@ -64,45 +76,59 @@ def settle_lists(
     """Whether lists are sets or paths, by the taxonomy or else by how the names are used.
 
     In a tree, a top category's name is seldom found lower down, and no two names come both ways.
+    Raises `Unsettled` where the signs are mixed.
     """
-    listed = _lists(labels)
-    if any(isinstance(item, tuple) for items in listed for item in items):
+    if any(isinstance(item, tuple) for items in _lists(labels) for item in items):
         return notation
-    lists = {tuple(map(clean_name, filter(None, items))) for items in listed} - {()}
+    lists = {names: label for label in labels if (names := _names(label))}
     longer = [names for names in lists if len(names) > 1]
     if lookup:
         if not (strays := [names for names in lists if not lookup.matches(names)]):
-            return Notation(notation.separator)
-        sets = any(all(map(lookup.matches, names)) for names in strays)
+            return notation._replace(sets=False, item_separator=None)
+        signs = [names for names in strays if all(map(lookup.matches, names))]
+        # One list that is no path may be a slip.
+        sets, paths = len(signs) > max(_FEW * len(longer), len(longer) > 1), not signs
     else:
         firsts = {names[0] for names in lists}
-        mixed = sum(not firsts.isdisjoint(set(names[1:]) - {names[0]}) for names in longer)
+        signs = [names for names in longer if not firsts.isdisjoint(set(names[1:]) - {names[0]})]
         reordered = len({tuple(sorted(names)) for names in longer}) < len(longer)
-        sets = reordered or mixed > _MIXED_SHARE * len(longer)
-    return notation._replace(sets=sets or notation.sets)
+        sets = len(signs) > _MOST * len(longer)
+        paths = len(signs) <= _FEW * len(longer) and not reordered
+    if notation.sets or not longer or paths:
+        return notation
+    if not sets:
+        raise Unsettled(lists[(signs or longer)[0]])
+    return notation._replace(sets=True)
 
 
 def labels_in(label: RawLabel, notation: Notation) -> list[Path]:
     """A row's distinct labels, if any. Raises ValueError with the cause if one is not a path."""
     cell = as_list(label[0]) if len(label) == 1 else label
-    paths: list[Sequence[Any]]
-    if isinstance(cell, str):
-        paths = [split_path(cell, notation.separator)]
-    elif len(label) > 1:
-        paths = [[_name(level) for level in label]]
+    if len(label) > 1:
+        found = [checked_path(label)]
+    elif isinstance(cell, str):
+        parts = cell.split(notation.label_separator) if notation.label_separator else [cell]
+        found = [_path(part, notation.separator) for part in parts]
+    elif notation.sets:
+        found = [_path(item, notation.item_separator) for item in cell]
     else:
-        paths = [
+        levels = (
             item if isinstance(item, tuple) else split_path(item, notation.item_separator)
             for item in cell
-        ]
-        paths = paths if notation.sets else [[name for path in paths for name in path]]
-    return list(dict.fromkeys(filter(None, map(checked_path, paths))))
+        )
+        found = [checked_path([name for names in levels for name in names])]
+    return list(dict.fromkeys(filter(None, found)))
+
+
+@lru_cache(maxsize=2**17)  # A label of sets is met once in each set that holds it.
+def _path(label: Cell, separator: str | None) -> Path:
+    return checked_path(label if isinstance(label, tuple) else split_path(label, separator))
 
 
 def checked_path(cells: Sequence[Any]) -> Path:
     """Clean names, without the empty levels at the end."""
     if any(isinstance(cell, tuple) for cell in cells):
-        raise ValueError(f"{str(cells)[:100]} is several labels. {SEVERAL}")
+        raise ValueError(f"{str(cells)[:100]} has a list where a name should be.")
     names = [clean_name(_name(cell)) for cell in cells]
     while names and not names[-1]:
         names.pop()
@@ -135,20 +161,30 @@ def prefixes(paths: Iterable[Path]) -> set[Path]:
     return {path[:depth] for path in paths for depth in range(1, len(path) + 1)}
 
 
-def check_single(path: Path, nodes: Collection[Path], one_cell: bool) -> None:
-    """Refuse `A > B; C > D` or `A > B|C`, where the parts are categories in their own right."""
+def joined_labels_mark(path: Path, nodes: Collection[Path], one_cell: bool) -> str | None:
+    """The mark in `A > B; C > D` or `A > B|C`, whose parts are categories in their own right."""
     for level, name in enumerate(path):
-        first, *others = map(str.strip, re.split(r"[;|,]", name))
-        last = level == len(path) - 1
-        siblings = (last or "," not in name) and all(
-            (*path[:level], part) in nodes for part in (first, *others)
-        )
-        new_path = one_cell and level > 0 and not last and others and (others[-1],) in nodes
-        if others and (siblings or new_path):
-            raise ValueError(
-                f"{' > '.join(path)!r} looks like several labels. {SEVERAL} "
-                "If it is one, list the categories in a --taxonomy file."
-            )
+        for mark in (mark for mark in ";|," if mark in name):
+            parts = [part.strip() for part in name.split(mark)]
+            last = level == len(path) - 1
+            known = [(*path[:level], part) in nodes for part in parts]
+            siblings = (last and all(known)) if mark == "," else any(known)
+            if siblings or (one_cell and level > 0 and not last and (parts[-1],) in nodes):
+                return mark
+    return None
+
+
+def shared_parts(names: Collection[str]) -> tuple[str, str] | None:
+    """A mark and a name, if many flat names are made of parts that come again in the others."""
+    for mark in LABEL_MARKS:
+        parts = {name: set(map(str.strip, name.split(mark))) for name in names if mark in name}
+        uses = Counter(part for each in parts.values() for part in each)
+        # Commas and spaces are common in names, so there each part must be a name by itself.
+        again = {part for part, n in uses.items() if part in names or (n > 1 and mark in ";|")}
+        made = [name for name, each in parts.items() if each <= again]
+        if len(made) > _FEW * len(names) and (len(made) > 1 or mark != " "):
+            return mark, min(made)
+    return None
 
 
 def as_list(cell: Cell) -> Cell:
@@ -170,6 +206,10 @@ def _parsed(text: str) -> Any:
 def _lists(labels: Iterable[RawLabel]) -> list[tuple[Any, ...]]:
     cells = (as_list(label[0]) for label in labels if len(label) == 1)
     return [cell for cell in cells if isinstance(cell, tuple) and cell]
+
+
+def _names(label: RawLabel) -> Path:
+    return tuple(clean_name(item) for items in _lists([label]) for item in items if item)
 
 
 def _name(cell: Any) -> Any:

@@ -31,6 +31,10 @@ class Table:
     sheet: str | None = None
     lists: str | None = None
     """What a list in a cell is, where the data does not show it: "paths" or "sets"."""
+    label_separator: str | None = None
+    """Between the labels in one cell."""
+    merge_copies: bool = False
+    """Make one document of the rows with the same text, with all their labels."""
     skip_bad_labels: bool = False
     """Leave out the rows with no label, or one that is not in the taxonomy."""
     code_levels: Sequence[int] = ()
@@ -52,6 +56,8 @@ class Table:
         object.__setattr__(self, "taxonomy_column", _by_role(self.taxonomy_column))
         if self.lists not in (None, "paths", "sets"):
             raise UsageError(f"--lists takes paths or sets, not {self.lists!r}.")
+        if self.label_separator and self.label_separator == self.separator:
+            raise UsageError("--label-separator and --separator must differ.")
 
     def choices(self) -> dict[str, Any]:
         """Those that were made."""
