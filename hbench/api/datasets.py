@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hbench.api.sources import DatasetName, as_table, check_split, find_source
+from hbench.contract import Dataset
 from hbench.data import downloads, registry
 from hbench.data.audit import audit
 from hbench.data.export import write_dataset
@@ -26,6 +27,11 @@ def list_datasets() -> dict[str, str]:
     found |= {name: f"not fetched: {origin}" for name, origin in downloads.ORIGINS.items()}
     tables = {name: registry.recall(name) for name in registry.remembered_names()}
     return dict(sorted((found | {name: t.source for name, t in tables.items() if t}).items()))
+
+
+def load_dataset(dataset: DatasetName) -> Dataset:
+    """As it is given, without the splits that hbench would make."""
+    return find_source(dataset).load()
 
 
 def audit_dataset(dataset: DatasetName) -> Audit:
