@@ -47,14 +47,14 @@ def label_matrix(labels: Labels, nodes: int) -> csr_matrix:
     if not isinstance(labels, np.ndarray):
         return labels
     rows = labels[:, None] if labels.ndim == 1 else labels
-    return _matrix(rows[rows >= 0], (rows >= 0).sum(axis=1), nodes)
+    return matrix_of_sizes(rows[rows >= 0], (rows >= 0).sum(axis=1), nodes)
 
 
 def matrix_of_sets(sets: Iterable[Sequence[int]], nodes: int) -> csr_matrix:
     """A `label_matrix` from each document's node ids. A repeat counts once."""
     rows = list(sets)
     ids = np.fromiter(chain.from_iterable(rows), np.int32)
-    return _matrix(ids, np.fromiter(map(len, rows), np.int64), nodes)
+    return matrix_of_sizes(ids, np.fromiter(map(len, rows), np.int64), nodes)
 
 
 def label_pairs(labels: Labels) -> tuple[np.ndarray, np.ndarray]:
@@ -97,13 +97,14 @@ def settled_labels(splits: Mapping[str, csr_matrix], taxonomy: Taxonomy) -> dict
     }
 
 
-def _matrix(ids: np.ndarray, sizes: np.ndarray, nodes: int) -> csr_matrix:
+def matrix_of_sizes(ids: np.ndarray, sizes: np.ndarray, nodes: int) -> csr_matrix:
+    """A `label_matrix` from the sets' ids, one set after another, and each set's size."""
     from scipy.sparse import csr_matrix  # Slow to import, and showing a board needs none.
 
     if len(ids) and not 0 <= ids.min() <= ids.max() < nodes:
         raise ValueError(f"node ids must be between 0 and {nodes - 1}")
     ends = np.concatenate([[0], np.cumsum(sizes)])
-    matrix = csr_matrix((np.ones(len(ids), np.float32), ids, ends), (len(sizes), nodes))
+    matrix = csr_matrix((np.ones(len(ids), np.float32), ids, ends), (len(sizes), nodes), copy=True)
     matrix.sum_duplicates()
     matrix.data[:] = 1
     return matrix

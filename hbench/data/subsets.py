@@ -8,7 +8,7 @@ import numpy as np
 from hbench.contract import Dataset, Documents, Split
 from hbench.data.splits import class_lots
 from hbench.errors import UsageError
-from hbench.labels import are_sets, class_sizes, label_matrix, label_pairs, matrix_of_sets
+from hbench.labels import are_sets, class_sizes, label_matrix, label_pairs, matrix_of_sizes
 
 
 def keep_classes(dataset: Dataset, count: int, needed: Container[str] = Dataset.SPLITS) -> Dataset:
@@ -30,11 +30,11 @@ def keep_classes(dataset: Dataset, count: int, needed: Container[str] = Dataset.
     for name, split in dataset.splits.items():
         rows, labels = label_pairs(split.labels)
         kept = np.isin(labels, chosen)
-        rows, starts = np.unique(rows[kept], return_index=True)
+        rows, sizes = np.unique(rows[kept], return_counts=True)
         labels = np.searchsorted(nodes, labels[kept])
         if len(rows):
             if are_sets(split.labels):
-                labels = matrix_of_sets(np.split(labels, starts[1:]), len(nodes))
+                labels = matrix_of_sizes(labels, sizes, len(nodes))
             splits[name] = Split(split[rows].documents, labels)
         elif name in needed:
             raise UsageError(f"Those {count} classes have no {name} document. Raise --classes.")

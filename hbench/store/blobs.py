@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hbench.labels import Labels, Predictions, label_matrix
+from hbench.labels import Labels, Predictions, label_matrix, matrix_of_sizes
 from hbench.records import Benchmark
 from hbench.taxonomy import Taxonomy
 
@@ -45,12 +45,6 @@ def unpack_predictions(nodes: bytes, ranking: bytes | None) -> Predictions:
     if isinstance(chosen, np.ndarray) and chosen.ndim == 2:
         return Predictions.of_one_label(chosen)
     return Predictions(chosen, unpack_array(ranking) if ranking else None)
-
-
-def matrix_of_sizes(ids: np.ndarray, sizes: np.ndarray, nodes: int) -> Labels:
-    from hbench.labels import _matrix
-
-    return _matrix(ids.copy(), sizes, nodes)
 
 
 def pack_hits(benchmark: Benchmark, chosen: Labels) -> bytes:

@@ -12,11 +12,10 @@ import msgspec
 import numpy as np
 
 from hbench.errors import UsageError
-from hbench.labels import Predictions
+from hbench.labels import Predictions, matrix_of_sizes
 from hbench.metrics import RANKING_DEPTH
 from hbench.output import is_zip_with
 from hbench.records import Outcome, Run
-from hbench.store.blobs import matrix_of_sizes
 
 FORMAT = 2
 """A bundle without sets of labels is written as format 1, which an older hbench reads."""
