@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit
 
 from hbench.contract import Documents, Ranking, Task
 from hbench.labels import class_sizes, label_matrix
 from hbench.models.calibration import Calibration, log_odds, softmax
+from hbench.models.curve import fit_curve
 from hbench.models.familiarity import Familiarity, Knowledge, term_specificity
 from hbench.models.features import FEATURES, score_scale
 from hbench.taxonomy import Taxonomy
@@ -18,8 +18,6 @@ from hbench.text.counts import Vocabulary
 from hbench.text.tokens import tokenize
 
 _RIDGE = 0.1
-_KNOTS = np.array([-14, -1.5, 0, 1.5, 3, 14])
-_CURVE_RIDGE = 4.0
 _NONSENSE_TEXTS, _MOST_WORDS, _SHORTEST_WORD = 200, 8, 4
 _NONSENSE_QUANTILE = 0.95
 _NONSENSE_UNSEEN = 0.5  # Where none can be made, as in scripts whose every character is a term.
@@ -74,12 +72,12 @@ def calibrate(held: HeldOut, task: Task) -> Calibration:
     right = ranking.nodes == truth[:, None]
     right &= right.cumsum(axis=1) == 1
 
-    scale = score_scale(ranking)
+    # A method's next fit may shift all its scores, so their level is not relied on.
+    scale = score_scale(ranking, relative=True)
     weights = _weights(scale.features(ranking), ranking.nodes, right)
     rescue = _rescue(ranking.nodes[:, 0], truth, ~right.any(axis=1), task.taxonomy)
     plain = Calibration(**vars(scale), weights=weights, rescue=rescue)
-    heights = _heights(plain.chances(ranking)[:, 0], right[:, 0])
-    curved = replace(plain, knots=_KNOTS.tolist(), heights=heights)
+    curved = replace(plain, **fit_curve(log_odds(plain.chances(ranking)[:, 0]), right[:, 0]))
 
     # Rounded down, so that a method whose scores never vary reaches it.
     guesses = np.floor(curved.chances(held.nonsense)[:, 0] * 1e4) / 1e4
@@ -118,27 +116,6 @@ def _weights(features: np.ndarray, nodes: np.ndarray, right: np.ndarray) -> list
     # Only the last weight may be negative, so a lower place never gets a higher confidence.
     bounds = [*[(0, None)] * (FEATURES - 1), (None, None)]
     return list(map(float, minimize(loss, np.zeros(FEATURES), jac=True, bounds=bounds).x))
-
-
-def _heights(chances: np.ndarray, right: np.ndarray) -> list[float]:
-    """A rising curve, held towards no change. Noisy labels, for one, flatten its upper end."""
-
-    def stretches(values: np.ndarray) -> np.ndarray:
-        """How far each value goes into each stretch between knots, from 0; and a constant."""
-        ends = _KNOTS[:-1], _KNOTS[1:]
-        return np.c_[np.clip(values[:, None], *ends) - np.clip(0, *ends), np.ones(len(values))]
-
-    features, unchanged = stretches(log_odds(chances)), np.r_[np.ones(len(_KNOTS) - 1), 0]
-
-    def loss(slopes: np.ndarray) -> tuple[float, np.ndarray]:
-        logits, change = features @ slopes, slopes - unchanged
-        total = (np.logaddexp(0, logits) - right * logits).sum()
-        gradient = (expit(logits) - right) @ features + _CURVE_RIDGE * change
-        return total + _CURVE_RIDGE * change @ change / 2, gradient
-
-    bounds = [*[(0, None)] * (len(_KNOTS) - 1), (None, None)]
-    slopes = minimize(loss, unchanged, jac=True, bounds=bounds).x
-    return list(map(float, np.maximum.accumulate(stretches(_KNOTS) @ slopes)))
 
 
 def _rescue(

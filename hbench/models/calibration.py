@@ -1,18 +1,19 @@
 """From any method's scores to probabilities."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from hbench.contract import Ranking
+from hbench.models.curve import Curve
 from hbench.models.familiarity import Familiarity
 from hbench.models.features import FEATURES, ScoreScale, check_range
 from hbench.taxonomy import Taxonomy
 
 
 @dataclass(frozen=True)
-class Calibration(ScoreScale):
-    """A softmax over a document's ranked nodes and "none of them", and a curve that corrects it.
+class Calibration(ScoreScale, Curve):
+    """A softmax over a document's ranked nodes and "none of them", and a curve for the best.
 
     The defaults give the confidences of model files that lack those fields, so they cannot change.
     """
@@ -20,20 +21,15 @@ class Calibration(ScoreScale):
     weights: list[float]
     rescue: list[float]
     """For each level: how often the best node is right down to it, when no ranked node is right."""
-    knots: list[float] = field(default_factory=list)
-    heights: list[float] = field(default_factory=list)
-    """The curve takes the best node's log-odds from `knots` to these, and is straight between."""
     familiarity: Familiarity | None = None
 
     def __post_init__(self) -> None:
-        super().__post_init__()
-        if len(self.weights) != FEATURES or len(self.knots) != len(self.heights):
+        ScoreScale.__post_init__(self)
+        Curve.__post_init__(self)
+        if len(self.weights) != FEATURES:
             raise ValueError("the calibration has too many or too few numbers")
         check_range("weights", self.weights)
         check_range("rescue", self.rescue, 0, 1)
-        for name in ("knots", "heights"):
-            check_range(name, getattr(self, name))
-            check_range(name, np.diff(getattr(self, name)).tolist(), 0)
 
     def validate(self, taxonomy: Taxonomy, terms: int) -> None:
         """Raises `ValueError` unless it suits this taxonomy and a vocabulary of that size."""
@@ -49,7 +45,7 @@ class Calibration(ScoreScale):
         if not self.knots:
             return chances
         first = chances[:, :1]
-        best = 1 / (1 + np.exp(-np.interp(log_odds(first), self.knots, self.heights)))
+        best = self.curved(log_odds(first))
         # The others share what is left as they did before.
         others = chances[:, 1:] * (1 - best) / np.maximum(1 - first, np.finfo(float).eps)
         return np.hstack([best, np.minimum(others, best)])

@@ -39,11 +39,10 @@ class ScoreScale:
         return np.nan_to_num(np.stack([*columns, -np.log1p(places), np.ones_like(scores)], axis=2))
 
 
-def score_scale(ranking: Ranking) -> ScoreScale:
-    """A method's next fit may shift all its scores, so their level is not relied on."""
+def score_scale(ranking: Ranking, relative: bool) -> ScoreScale:
     scores = ranking.scores[_scored(ranking)]
     scores = scores if scores.size else np.zeros(1)
-    relative = ranking.nodes.shape[1] > 1
+    relative = relative and ranking.nodes.shape[1] > 1
     deviations = (ranking.scores - _mean_scores(ranking))[_scored(ranking)]
     spread = float(deviations.std() if relative and deviations.any() else scores.std()) or 1.0
     positive = scores.min() >= 0 and np.quantile(scores, _LOWEST_SHARE) < _NEAR_ZERO * spread
