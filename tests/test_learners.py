@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.metaestimators import available_if
 
 import hbench
-from hbench.models.answers import as_ranking
+from hbench.models.answers import checked_answer
 from support import SHOP, STRATEGIES, corpus, in_memory, ranking
 
 
@@ -40,7 +40,8 @@ def test_a_learners_columns_follow_its_classes(classes, method, gives):
         classifier = classes[method](learner={"name": f"{__name__}.Descending", "gives": gives})
     else:
         classifier = hbench.from_sklearn(Descending(gives))()
-    assert (as_ranking(ranking(classifier, task, questions)).nodes[:, 0] == truth).all()
+    answer = checked_answer(ranking(classifier, task, questions), len(truth), len(task.taxonomy))
+    assert (answer.ranking.nodes[:, 0] == truth).all()
 
 
 @pytest.mark.parametrize(

@@ -111,7 +111,7 @@ def test_arrays_can_be_mapped_and_are_still_held_to_their_checksums(tmp_path):
         base = base.base
     assert type(base.obj).__name__ == "mmap"
     documents = hbench.Documents(read.fitted.classifier.classes.weights, read.vocabulary.terms)
-    assert file.rank(documents).scores.tolist() == read.rank(documents).scores.tolist()
+    assert (file.answer(documents).ranking.scores == read.answer(documents).ranking.scores).all()
 
     (tmp_path / "m.hb").write_bytes(
         path.read_bytes().replace(weights.tobytes(), bytes(weights.nbytes))

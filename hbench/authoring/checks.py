@@ -12,7 +12,6 @@ import numpy as np
 
 from hbench.contract import Documents, Ranking, Task
 from hbench.discovery.plugins import Plugin
-from hbench.models.answers import as_ranking, checked_answer
 from hbench.models.fitted import Fitted
 from hbench.taxonomy import Taxonomy
 from hbench.text.counts import count_terms, keep_training_terms
@@ -140,12 +139,11 @@ def _sample(
 
 def _fitted(method: Any, task: Task) -> Fitted:
     seed_everything(task.seed)
-    return Fitted.fit(method(), {}, task)
+    return Fitted.fit(method, {}, task)
 
 
 def _answer(fitted: Fitted, task: Task, questions: Documents) -> Ranking:
-    answer = fitted.predict(questions)
-    return as_ranking(checked_answer(answer, len(questions), len(task.taxonomy)))
+    return fitted.answer(questions).ranking
 
 
 def _same(first: Ranking, second: Ranking, what: str) -> None:

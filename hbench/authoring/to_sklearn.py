@@ -1,6 +1,6 @@
 """Any hbench method as a scikit-learn estimator, and hbench's metrics as scorers."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +17,6 @@ from hbench.discovery.parameters import Signature, describe_signature, divided, 
 from hbench.discovery.parts import dotted
 from hbench.errors import UsageError, suggestion
 from hbench.metrics import SCORES, evaluate
-from hbench.models.answers import as_ranking, checked_answer
 from hbench.models.fitted import Fitted
 from hbench.taxonomy import Taxonomy
 from hbench.text.counts import Vocabulary, count_terms, keep_training_terms
@@ -59,7 +58,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
         signature = describe_signature(constructor)
         params, text_options = divided(signature, _with_dots(signature, self.params))
         task = Task(documents, labels, tree, descriptions, self.seed, usable_cores())
-        self.fitted_ = Fitted.fit(constructor(**params), text_options, task)
+        self.fitted_ = Fitted.fit(partial(constructor, **params), text_options, task)
         self.vocabulary_ = Vocabulary(documents.vocabulary)
         # Numbers come back as they were given, unless they are mixed with names.
         self.labels_ = np.array([tree.label(node) for node in range(len(tree))], object)
@@ -71,10 +70,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         documents = self.vocabulary_.recount(self._documents(X, reset=False))
-        answer = checked_answer(
-            self.fitted_.predict(documents), len(documents), len(self.taxonomy_)
-        )
-        return np.array(self.labels_[as_ranking(answer).nodes[:, 0]].tolist())
+        return np.array(self.labels_[self.fitted_.answer(documents).ranking.nodes[:, 0]].tolist())
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         right = [a == b for a, b in zip(_paths(y), _paths(self.predict(X)), strict=True)]

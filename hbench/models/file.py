@@ -17,12 +17,12 @@ from zipfile import ZipFile
 import cloudpickle
 import msgspec
 
-from hbench.contract import RANKED, Documents, Ranking
+from hbench.contract import RANKED, Documents
 from hbench.discovery.parts import implementation
 from hbench.discovery.plugins import Plugin
 from hbench.errors import UsageError
 from hbench.models import format_1
-from hbench.models.answers import as_ranking, checked_answer
+from hbench.models.answers import Answer
 from hbench.models.archive import Members, new_member
 from hbench.models.calibration import Calibration
 from hbench.models.fitted import OWN_FOLDER, STATE_ZIP, Fitted
@@ -100,14 +100,14 @@ class ModelFile:
             self.vocabulary = Vocabulary(self.manifest.vocabulary)
             method, unpack = self._method(installed), partial(self._unpack, members)
             self.fitted = Fitted.decode(state, members, method, unpack, trust, installed)
+            self.fitted.depth = self.manifest.ranked
             if self.fitted.nodes != len(self.taxonomy):
                 raise ValueError("its method was fitted to another taxonomy")
 
-    def rank(self, documents: Documents) -> Ranking:
+    def answer(self, documents: Documents) -> Answer:
         """For documents that are counted over `vocabulary`."""
         try:
-            answer = self.fitted.predict(documents)
-            nodes, scores = as_ranking(checked_answer(answer, len(documents), len(self.taxonomy)))
+            return self.fitted.answer(documents)
         except UsageError:
             raise
         except Exception as error:
@@ -115,7 +115,6 @@ class ModelFile:
             raise UsageError(
                 f"{self._path} is damaged, or its method failed: {_cause(error)}"
             ) from error
-        return Ranking(nodes[:, : self.manifest.ranked], scores[:, : self.manifest.ranked])
 
     def __getstate__(self) -> dict[str, Any]:
         """A method with a `load` of its own travels as the files that it saved."""

@@ -83,4 +83,4 @@ class Model:
 
     def _ranked(self, known: Documents) -> Ranking:
         with self._lock:
-            return self._file.rank(known)
+            return self._file.answer(known).ranking

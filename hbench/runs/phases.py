@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from hbench.contract import Ranking
 from hbench.data.problem import load_questions, load_task
 from hbench.discovery.source_hash import is_own_code, source_hash
-from hbench.models.answers import as_ranking, checked_answer
 from hbench.models.fitted import Fitted
 from hbench.runs.jobs import FitJob, FitReport, PredictJob, PredictReport
 from hbench.workers.meter import Account, Meter
@@ -22,7 +20,7 @@ def fit(job: FitJob, channel: Channel) -> FitReport:
     code = source_hash(job.plugin.module()) if job.plugin.file else None
     task = load_task(job.task_file, seed=job.seed, threads=job.threads, progress=meter.progress)
     with meter.measuring():
-        fitted = Fitted.fit(constructor(**job.params), job.text_options, task)
+        fitted = Fitted.fit(partial(constructor, **job.params), job.text_options, task)
     with meter.charging(_model_io(job)):
         size = fitted.save(constructor, job.model_folder)
     models = int(getattr(fitted.classifier, "n_models", 1))
@@ -34,12 +32,10 @@ def predict(job: PredictJob, channel: Channel) -> PredictReport:
     with meter.watching_memory(), meter.charging(_model_io(job)):
         fitted = Fitted.load(constructor, job.model_folder)
     documents = load_questions(job.questions_file)
-    count = len(documents)
     with meter.measuring():
-        answer = fitted.predict(documents)
-    ranking = as_ranking(checked_answer(answer, count, job.nodes))
-    np.savez(job.ranking_file, nodes=ranking.nodes, scores=ranking.scores)
-    return PredictReport(meter.measurement(), ranked=isinstance(answer, Ranking))
+        answer = fitted.answer(documents)
+    np.savez(job.ranking_file, nodes=answer.ranking.nodes, scores=answer.ranking.scores)
+    return PredictReport(meter.measurement(), ranked=answer.ranked)
 
 
 def _prepare(job: FitJob | PredictJob, channel: Channel) -> tuple[Meter, Any]:
