@@ -9,7 +9,7 @@ LOWEST = build/lowest
 FAST_PEERS = pecos omikuji napkinxc fasttext sklearn-knn topn-centroid
 REBUILD = $(PEERS)/hbench submit --threads 2 --no-reference --db build/leaderboard.db
 
-.PHONY: run test test-slow test-lowest lint leaderboard benchmark peers extras
+.PHONY: run test test-slow test-lowest lint leaderboard benchmark benchmark-sets peers extras
 
 run: .venv/.run
 	@mkdir -p build
@@ -41,6 +41,11 @@ leaderboard: peers
 benchmark: peers build/shaped/.ready build/plain/.ready
 	$(PEERS)/python benchmarks/speed.py $(SHARED)/data/wordnet build/shaped/Task1_* build/plain/bin
 	$(PEERS)/python benchmarks/threads.py build/shaped/Task1_* $(SHARED)/data/wordnet
+
+# The board is kept, so a second call makes only the runs whose code or data has changed.
+benchmark-sets: peers
+	@mkdir -p build
+	$(PEERS)/python benchmarks/sets.py --db build/sets.db hpo $(addprefix $(SHARED)/data/,reuters biotools codiesp pubmed-mesh)
 
 peers: .venv-peers/.ready
 
