@@ -53,6 +53,9 @@ def flags(yes=1, no=0):
         (table([[{"name": tag} for tag in sorted(tags)] for tags in TAGS]), {}),
         (table([" ; ".join(tags) + ";" for tags in TAGS]), {"label_separator": ";"}),
         (table([" ".join(tags) for tags in TAGS], "tags"), {"label_separator": " "}),
+        (table([str(np.array(sorted(tags))) for tags in TAGS]), {}),
+        (table([tuple(sorted(tags)) for tags in TAGS]), {}),
+        (table(TAGS), {}),
         (flags(), {}),
         (flags(True, False), {"label": "art,news,sport"}),
         (flags("x", None), {}),
@@ -89,6 +92,7 @@ def test_each_label_of_a_set_may_be_a_path_a_code_or_a_title():
         (table(["a b", "b c", "a", "b", "c"]), "--label-separator ' '"),
         (table([["a", "b"], ["b", "a"], *(["c", x] for x in "defg")]), "--lists sets or --lists"),
         (table([*map(sorted, TAGS), None]), "line 5: this row has no label"),
+        (table(["{a,b}", "{c}"]), "line 1: .* looks like a list"),
         (flags().assign(queue=list("pqpq")), "Pass --label"),
     ],
 )

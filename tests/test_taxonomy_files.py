@@ -175,7 +175,7 @@ def test_levels_are_cut_from_codes_with_or_without_a_file():
     with pytest.raises(UsageError, match="rising lengths"):
         Table("x", code_levels="4,2")
     with pytest.raises(UsageError, match="'A > B' is a path"):
-        load(None, [["A", "B"]], code_levels="1")
+        load(None, ["A > B"], code_levels="1")
 
 
 def test_lshtc_breaks_its_cycles_unasked():

@@ -77,8 +77,11 @@ def find_classes(
     """`of_paths` is whether the column's name says that a list in it is a path."""
     notation = find_notation(labels.numbers, table)
     if table.code_levels and not (table.taxonomy or own_taxonomy):
-        # Codes give their own levels, so a list of them is a set.
-        notation = notation._replace(separator=table.separator, sets=table.lists != "paths")
+        # Codes give their own levels, so a list of them is a set and a slash is a part of one.
+        arrow = notation.separator if notation.separator == Taxonomy.SEPARATOR else None
+        notation = notation._replace(
+            separator=table.separator or arrow, sets=table.lists != "paths"
+        )
         table = replace(table, lists=table.lists or "sets")
     hierarchy = _hierarchy(labels, notation, table, own_taxonomy)
     lookup = Lookup(hierarchy.taxonomy) if hierarchy else None
@@ -237,6 +240,11 @@ def _own_tree(
 
 
 def _refuse_joined_labels(labels: DistinctLabels, uses: dict[names.Path, RawLabel]) -> None:
+    wrapped = [path for path in uses if path[0][0] + path[-1][-1] in ("[]", "{}")]
+    if 2 * len(wrapped) > len(uses):
+        for path in (path for path in wrapped if "," in path[0] or " " in path[0]):
+            cause = f"{path[0][:200]!r} looks like a list. Write it as JSON, with quoted names."
+            raise labels.error(uses[path], f"{cause} If it is one name, pass --lists paths.")
     known = prefixes(uses)
     found = [
         (m, p) for p, label in uses.items() if (m := joined_labels_mark(p, known, len(label) == 1))

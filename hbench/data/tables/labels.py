@@ -19,6 +19,8 @@ RawLabel = tuple[Cell, ...]
 """A row's cell in each label column."""
 
 _TIGHT_ARROW = re.compile(r" ?> ?(?=[^\W\d_])")
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
+_NUMPY_LIST = re.compile(rf"\[(?:(?:{_QUOTED.pattern})\s*+)++\]")
 _FEW, _MOST = 0.1, 0.5
 
 
@@ -189,8 +191,9 @@ def shared_parts(names: Collection[str]) -> tuple[str, str] | None:
 
 def as_list(cell: Cell) -> Cell:
     """A list or an object that was saved as text, as JSON or as pandas saves one, as a tuple."""
-    if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
-        value = _parsed(cell)
+    if isinstance(cell, str) and cell.lstrip().startswith(("[", "{", "('", '("')):
+        spaced = _NUMPY_LIST.fullmatch(cell.strip())  # Python would join its names into one.
+        value = _parsed(f"[{','.join(_QUOTED.findall(cell))}]" if spaced else cell)
         return cell if value is None else as_cell([value] if isinstance(value, dict) else value)
     return cell
 
@@ -199,6 +202,7 @@ def _parsed(text: str) -> Any:
     for parse in (json.loads, ast.literal_eval):
         with suppress(SyntaxError, ValueError, RecursionError, MemoryError, TypeError):
             value = parse(text.strip())
+            value = sorted(value) if isinstance(value, set) else value
             return value if isinstance(value, list | tuple | dict) else None
     return None
 
