@@ -63,6 +63,7 @@ class Problem:
 
 
 def load_task(file: Path, **settings: Any) -> Task:
+    settings.setdefault("load_validation", partial(load_validation, file))
     parts = load_parts(file, "documents", "labels", "descriptions")
     return Task(
         parts["documents"],
@@ -70,7 +71,7 @@ def load_task(file: Path, **settings: Any) -> Task:
         Taxonomy(**parts["taxonomy"]),
         parts["descriptions"],
         depth=ranking_depth(parts["labels"]),
-        **{"load_validation": partial(load_validation, file)} | settings,
+        **settings,
     )
 
 

@@ -13,19 +13,17 @@ from hbench.data.files import bad_line
 from hbench.data.hierarchy import read_hierarchy, taxonomy_lines
 from hbench.data.hierarchy.graph import Hierarchy
 from hbench.data.limits import MAX_CLASSES
-from hbench.data.names import Lookup, clean_name, cut_labels_at
+from hbench.data.names import Lookup, clean_name
+from hbench.data.tables.joined import find_joined
 from hbench.data.tables.labels import (
     Notation,
     RawLabel,
     Unsettled,
     as_list,
     find_notation,
-    joined_labels_mark,
     labels_in,
-    prefixes,
     recut,
     settle_lists,
-    shared_parts,
 )
 from hbench.data.tables.rows import kind_of
 from hbench.data.tables.table import Table
@@ -233,30 +231,9 @@ def _own_tree(
         zip(typed, recut(typed, notation.separator), strict=True)
     )
     if check and not (notation.sets or notation.label_separator):
-        _refuse_joined_labels(labels, {cut[path]: label for path, label in uses.items()})
+        shown = {cut[path]: label for path, label in uses.items()}
+        if joined := find_joined(shown, one_cell=all(len(label) == 1 for label in paths)):
+            raise labels.error(shown[joined[0]], f"{joined[1]} If it is one, pass --lists paths.")
     taxonomy = Taxonomy.from_paths(cut.values())
     nodes = {path: taxonomy.node(whole) for path, whole in cut.items()}
     return Hierarchy(taxonomy, None, "", annotated=False), nodes
-
-
-def _refuse_joined_labels(labels: DistinctLabels, uses: dict[names.Path, RawLabel]) -> None:
-    wrapped = [path for path in uses if path[0][0] + path[-1][-1] in ("[]", "{}")]
-    if 2 * len(wrapped) > len(uses):
-        for path in (path for path in wrapped if "," in path[0] or " " in path[0]):
-            cause = f"{path[0][:200]!r} looks like a list. Write it as JSON, with quoted names."
-            raise labels.error(uses[path], f"{cause} If it is one name, pass --lists paths.")
-    known = prefixes(uses)
-    found = [
-        (m, p) for p, label in uses.items() if (m := joined_labels_mark(p, known, len(label) == 1))
-    ]
-    if (
-        not found
-        and all(len(path) == 1 for path in uses)
-        and (shared := shared_parts({path[0] for path in uses}))
-    ):
-        found = [(shared[0], (shared[1],))]
-    for mark, path in found:
-        cause = f"{Taxonomy.SEPARATOR.join(path)[:200]!r} looks like several labels."
-        raise labels.error(
-            uses[path], f"{cause} {cut_labels_at(mark)} If it is one, pass --lists paths."
-        )

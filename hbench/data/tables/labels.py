@@ -3,14 +3,13 @@
 import ast
 import json
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from hbench.data.limits import MAX_DEPTH
-from hbench.data.names import LABEL_MARKS, Lookup, Path, clean_name, split_path
+from hbench.data.names import Lookup, Path, clean_name, split_path
 from hbench.data.tables.table import Table
 from hbench.data.tables.typed import Cell, as_cell
 from hbench.taxonomy import Taxonomy
@@ -161,32 +160,6 @@ def recut(paths: Sequence[Path], separator: str | None) -> list[Path]:
 
 def prefixes(paths: Iterable[Path]) -> set[Path]:
     return {path[:depth] for path in paths for depth in range(1, len(path) + 1)}
-
-
-def joined_labels_mark(path: Path, nodes: Collection[Path], one_cell: bool) -> str | None:
-    """The mark in `A > B; C > D` or `A > B|C`, whose parts are categories in their own right."""
-    for level, name in enumerate(path):
-        for mark in (mark for mark in ";|," if mark in name):
-            parts = [part.strip() for part in name.split(mark)]
-            last = level == len(path) - 1
-            known = [(*path[:level], part) in nodes for part in parts]
-            siblings = (last and all(known)) if mark == "," else any(known)
-            if siblings or (one_cell and level > 0 and not last and (parts[-1],) in nodes):
-                return mark
-    return None
-
-
-def shared_parts(names: Collection[str]) -> tuple[str, str] | None:
-    """A mark and a name, if many flat names are made of parts that come again in the others."""
-    for mark in LABEL_MARKS:
-        parts = {name: set(map(str.strip, name.split(mark))) for name in names if mark in name}
-        uses = Counter(part for each in parts.values() for part in each)
-        # Commas and spaces are common in names, so there each part must be a name by itself.
-        again = {part for part, n in uses.items() if part in names or (n > 1 and mark in ";|")}
-        made = [name for name, each in parts.items() if each <= again]
-        if len(made) > _FEW * len(names) and (len(made) > 1 or mark != " "):
-            return mark, min(made)
-    return None
 
 
 def as_list(cell: Cell) -> Cell:
