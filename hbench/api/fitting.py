@@ -16,18 +16,19 @@ def fit(
 ) -> None:
     """Fit on `task_file`, and save the result as the new folder `model`. May raise `RunFailed`."""
     with reporter.working(title) as watch:
-        results = Runner(trial.setting, trial.seed, limits, watch).fit(task_file, model)
+        runner = Runner(trial.setting, trial.seed, limits, watch, learns_cut=False)
+        results = runner.fit(task_file, model)
     _raise_if_failed(trial, results, reporter)
 
 
 def fit_and_predict(trial: Trial, limits: Limits, reporter: Reporter, title: str) -> Ranking:
     """The answers to the trial's problem, in the order of its truth. May raise `RunFailed`."""
     with reporter.working(title) as watch:
-        runner = Runner(trial.setting, trial.seed, limits, watch)
-        results, ranking = runner.fit_and_predict(trial.problem.folder)
+        runner = Runner(trial.setting, trial.seed, limits, watch, learns_cut=False)
+        results, answers = runner.fit_and_predict(trial.problem.folder)
     _raise_if_failed(trial, results, reporter)
-    assert ranking
-    return Ranking(*map(trial.in_split_order, ranking))
+    assert answers
+    return Ranking(*(each[trial.split_order] for each in answers.ranking))
 
 
 def _raise_if_failed(trial: Trial, results: Results, reporter: Reporter) -> None:

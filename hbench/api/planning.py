@@ -8,8 +8,10 @@ from hbench.api.sources import DatasetName, bare_names, check_classes, find_sour
 from hbench.data.cache import load_problem
 from hbench.data.problem import Problem
 from hbench.discovery.catalog import Catalog
+from hbench.discovery.parameters import thresholds_of
 from hbench.discovery.settings import Setting
 from hbench.errors import UsageError
+from hbench.labels import are_sets
 from hbench.runs.provenance import anonymous_params
 from hbench.runs.trials import Trial
 from hbench.views.plain import data_label, method_label
@@ -74,6 +76,12 @@ def trials_of(settings: Sequence[Setting], problem: Problem, seeds: Sequence[int
             raise UsageError(
                 f"{label} needs {' and '.join(lacking)}, and {problem.name} has only "
                 f"{' and '.join(sorted(has))}."
+            )
+        thresholds = thresholds_of(setting.method.signature, setting.params)
+        if thresholds != "global" and not are_sets(problem.benchmark.truth):
+            raise UsageError(
+                f"thresholds={thresholds} is for sets of labels, and each document of "
+                f"{problem.name} has one."
             )
     return [Trial(each, problem, seed) for each in settings for seed in seeds]
 

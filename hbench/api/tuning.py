@@ -16,8 +16,9 @@ from hbench.api.resources import ResourceOptions, Resources
 from hbench.api.sources import DEFAULT_DATASET, DatasetName
 from hbench.discovery.settings import Setting, Settings
 from hbench.errors import Unfinished, UsageError
+from hbench.labels import are_sets
 from hbench.metrics import SCORES
-from hbench.records import Run
+from hbench.records import Run, main_metric
 from hbench.store.database import Database
 from hbench.store.location import Location
 from hbench.views.progress import Reporter
@@ -32,6 +33,7 @@ class Tuning:
     tried: int
     """How many of the `settings` were scored in time."""
     settings: int
+    metric: str
 
 
 def tune(
@@ -41,7 +43,7 @@ def tune(
     params: Mapping[str, Any] | None = None,
     grid: Mapping[str, Sequence[Any]] | None = None,
     budget: float | None = None,
-    metric: str = "accuracy",
+    metric: str | None = None,
     seed: int = 0,
     repeats: int = 1,
     classes: int | None = None,
@@ -53,9 +55,11 @@ def tune(
     """Run `grid`, or the method's own, on the validation split; then the winner once on test.
 
     `budget` is the seconds that the search may take. Each setting is judged by its mean over
-    `repeats` seeds. The other options are those of `submit`.
+    `repeats` seeds of `metric`: by default accuracy, or on sets of labels micro_f.
+    The other options are those of `submit`.
     """
-    check_sort_key(metric, SCORES)
+    if metric is not None:
+        check_sort_key(metric, SCORES)
     if budget is not None and not budget > 0:
         raise UsageError(f"--budget must be above 0, not {budget:g}.")
     name, params, seeds = os.fspath(method), params or {}, seed_range(seed, repeats)
@@ -68,6 +72,7 @@ def tune(
         raise UsageError(f"{offer.name} declares nothing more to tune. Pass --grid KEY=A,B.")
     settings = _in_trial_order(Settings([offer], grid_points(params, grid)).of(offer), seed)
     validation, test = load_problems(dataset, ["validation", "test"], [classes], catalog, reporter)
+    metric = metric or main_metric(are_sets(test.benchmark.truth))
     trials = trials_of(settings, validation, seeds)
 
     with resources.pool(reporter) as pool:
@@ -85,7 +90,7 @@ def tune(
         winner = settings[max(merits, key=merits.__getitem__)]
         final = trials_of([winner], test, seeds[:1])
         [run] = execute(final, pool, database, reporter, resume).values()
-    return Tuning(run.params, list(made.values()), run, len(merits), len(settings))
+    return Tuning(run.params, list(made.values()), run, len(merits), len(settings), metric)
 
 
 def _in_trial_order(settings: list[Setting], seed: int) -> list[Setting]:

@@ -33,8 +33,9 @@ def _metric_option(text: str) -> Any:
 
 DatasetOption = Annotated[str, dataset_option(DATASET_HELP)]
 DatasetsOption = Annotated[list[str] | None, dataset_option("[default: all that were run]")]
-SortOption = Annotated[str, _metric_option("A metric or a cost.")]
-MetricOption = Annotated[str, _metric_option("The metric to judge by.")]
+_MAIN_METRIC = "[default: accuracy, or micro_f on sets]"
+SortOption = Annotated[str | None, _metric_option(f"A metric or a cost. {_MAIN_METRIC}")]
+MetricOption = Annotated[str | None, _metric_option(f"The metric to judge by. {_MAIN_METRIC}")]
 MethodFilter = Annotated[
     list[str] | None,
     typer.Option(

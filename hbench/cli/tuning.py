@@ -23,7 +23,7 @@ def tune(
     budget: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="For the whole search.")
     ] = None,
-    metric: options.MetricOption = "accuracy",
+    metric: options.MetricOption = None,
     seed: options.SeedOption = 0,
     repeats: options.RepeatsOption = 1,
     classes: options.ClassesOption = None,
@@ -54,7 +54,7 @@ def tune(
         validation = [run.as_dict() for run in tuned.validation]
         output.print_json(vars(tuned) | {"validation": validation, "test": tuned.test.as_dict()})
     else:
-        show_boards(runs, sort=metric, reference=reference, db=db)
+        show_boards(runs, sort=tuned.metric, reference=reference, db=db)
         winner = method_label(tuned.test.method, tuned.params)
         print(
             printable(f"Chose {winner}, of {tuned.tried} settings scored out of {tuned.settings}.")

@@ -18,6 +18,9 @@ Signature = dict[str, dict[str, Any]]
 One that names a part has `part`.
 """
 
+Thresholds = Literal["global", "per-label"]
+"""How a ranking is cut to a set of labels."""
+
 _ANY_KEYWORD = "**"
 _TYPE_NAMES = {
     bool: "true or false",
@@ -56,24 +59,28 @@ def as_json(value: Any) -> Any:
     return json.loads(json.dumps(value, allow_nan=False, sort_keys=True))
 
 
-def text_parameters(signature: Signature) -> Signature:
-    """The preprocessing parameters that a constructor would not take for itself."""
+def common_parameters(signature: Signature) -> Signature:
+    """Those of preprocessing and of the cut, but for any that a constructor takes for itself."""
     if _ANY_KEYWORD in signature:
         return {}
-    return {
-        name: each
-        for name, each in describe_signature(TextOptions).items()
-        if name not in signature
-    }
+    thresholds = {"required": False, "default": "global"} | _accepted(Thresholds)
+    common = describe_signature(TextOptions) | {"thresholds": thresholds}
+    return {name: each for name, each in common.items() if name not in signature}
 
 
 def divided(
     signature: Signature, params: Mapping[str, Any]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The constructor's parameters, and the preprocessing that it does not take itself."""
-    text = {name: params[name] for name in text_parameters(signature) if name in params}
-    own = {name: value for name, value in params.items() if name not in text}
+    common = common_parameters(signature)
+    text = {name: params[name] for name in common if name in params and name != "thresholds"}
+    own = {name: value for name, value in params.items() if name not in common}
     return nested(part_defaults(signature), own), text
+
+
+def thresholds_of(signature: Signature, params: Mapping[str, Any]) -> Thresholds:
+    common = "thresholds" in common_parameters(signature)
+    return params.get("thresholds", "global") if common else "global"
 
 
 def checked(method: str, signature: Signature, params: Mapping[str, Any]) -> dict[str, Any]:
@@ -81,7 +88,7 @@ def checked(method: str, signature: Signature, params: Mapping[str, Any]) -> dic
     for name in signature:
         if signature[name]["required"] and name not in params:
             raise UsageError(f"{method} needs a value for {name}: pass --param {name}=VALUE.")
-    result, signature = {}, signature | text_parameters(signature)
+    result, signature = {}, signature | common_parameters(signature)
     for name in sorted(params):
         wildcards = {_ANY_KEYWORD, f"{name.partition('.')[0]}.{_ANY_KEYWORD}"}
         if name not in signature and not wildcards & signature.keys():

@@ -16,6 +16,10 @@ from typing import NamedTuple
 _UNDER_EVERY_METHOD = (
     "hbench.authoring.from_sklearn",
     "hbench.contract",
+    "hbench.labels",
+    "hbench.models.cut",
+    "hbench.models.fitted",
+    "hbench.models.holding_out",
     "hbench.taxonomy",
     "hbench.text.counts",
     "hbench.text.preprocessing",

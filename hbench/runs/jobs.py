@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from hbench.discovery.parameters import Thresholds
 from hbench.discovery.plugins import Plugin
 from hbench.workers.meter import Measurement
 from hbench.workers.protocol import Job
@@ -14,7 +15,6 @@ PHASES_MODULE = "hbench.runs.phases"
 @dataclass(frozen=True)
 class FitReport:
     measurement: Measurement
-    nodes: int
     model_bytes: int
     models: int
     source_hash: str | None
@@ -24,8 +24,6 @@ class FitReport:
 @dataclass(frozen=True)
 class PredictReport:
     measurement: Measurement
-    ranked: bool
-    """False if the method gave one node for each document, which has no ranking metrics."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +36,12 @@ class FitJob(Job[FitReport]):
     seed: int
     params: dict[str, Any]
     text_options: dict[str, Any]
+    thresholds: Thresholds | None
+    """None to learn no cut."""
     threads: int
     task_file: Path
+    validation_receipt: Path
+    """A file that is made if the method reads the validation split."""
     model_folder: Path
 
 
@@ -51,7 +53,6 @@ class PredictJob(Job[PredictReport]):
     plugin: Plugin
     method: str
     seed: int
-    nodes: int
     model_folder: Path
     questions_file: Path
-    ranking_file: Path
+    answers_file: Path

@@ -4,13 +4,13 @@ import gc
 from functools import partial
 from typing import Any
 
-import numpy as np
-
+from hbench.data.archive import save_parts
 from hbench.data.problem import load_questions, load_task
 from hbench.discovery.source_hash import is_own_code, source_hash
 from hbench.models.fitted import Fitted
 from hbench.runs.jobs import FitJob, FitReport, PredictJob, PredictReport
-from hbench.workers.meter import Account, Meter
+from hbench.runs.validation import ValidationLoader
+from hbench.workers.meter import Account, Meter, report_progress
 from hbench.workers.protocol import Channel
 from hbench.workers.seeding import seed_everything
 
@@ -18,13 +18,20 @@ from hbench.workers.seeding import seed_everything
 def fit(job: FitJob, channel: Channel) -> FitReport:
     meter, constructor = _prepare(job, channel)
     code = source_hash(job.plugin.module()) if job.plugin.file else None
-    task = load_task(job.task_file, seed=job.seed, threads=job.threads, progress=meter.progress)
+    task = load_task(
+        job.task_file,
+        seed=job.seed,
+        threads=job.threads,
+        progress=report_progress,
+        load_validation=ValidationLoader(job.task_file, job.validation_receipt),
+    )
     with meter.measuring():
-        fitted = Fitted.fit(partial(constructor, **job.params), job.text_options, task)
+        build = partial(constructor, **job.params)
+        fitted = Fitted.fit(build, job.text_options, task, job.thresholds)
     with meter.charging(_model_io(job)):
         size = fitted.save(constructor, job.model_folder)
     models = int(getattr(fitted.classifier, "n_models", 1))
-    return FitReport(meter.measurement(), len(task.taxonomy), size, models, code)
+    return FitReport(meter.measurement(), size, models, code)
 
 
 def predict(job: PredictJob, channel: Channel) -> PredictReport:
@@ -34,8 +41,9 @@ def predict(job: PredictJob, channel: Channel) -> PredictReport:
     documents = load_questions(job.questions_file)
     with meter.measuring():
         answer = fitted.answer(documents)
-    np.savez(job.ranking_file, nodes=answer.ranking.nodes, scores=answer.ranking.scores)
-    return PredictReport(meter.measurement(), ranked=answer.ranked)
+        chosen = fitted.chosen(answer)
+    save_parts(job.answers_file, **answer.ranking._asdict(), chosen=chosen, ranked=answer.ranked)
+    return PredictReport(meter.measurement())
 
 
 def _prepare(job: FitJob | PredictJob, channel: Channel) -> tuple[Meter, Any]:

@@ -7,18 +7,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from hbench.contract import Ranking
+from hbench.data.archive import load_parts
 from hbench.data.problem import QUESTIONS_FILE, TASK_FILE
 from hbench.discovery.libraries import library_versions
-from hbench.discovery.parameters import divided
+from hbench.discovery.parameters import divided, thresholds_of
 from hbench.discovery.settings import Setting
+from hbench.labels import Predictions
 from hbench.metrics import RANKING_DEPTH
 from hbench.records import Cost, Outcome, Run, Watcher
-from hbench.runs.jobs import PHASES_MODULE, FitJob, FitReport, PredictJob, PredictReport
+from hbench.runs.jobs import PHASES_MODULE, FitJob, FitReport, PredictJob
 from hbench.runs.provenance import anonymous
 from hbench.workers.launching import idle_workers, workspace
 from hbench.workers.limits import Limits
@@ -34,6 +34,14 @@ Results = dict[str, Result[Any]]
 """Of each phase by its name, up to the first that failed."""
 
 
+class Answers(NamedTuple):
+    """In the order of the questions."""
+
+    ranking: Ranking
+    predictions: Predictions
+    read_validation: bool
+
+
 class Stopped(Exception):
     """The run was called off."""
 
@@ -47,48 +55,53 @@ class Runner:
     limits: Limits
     watch: Watcher = lambda *_: None
     stop: Callable[[], bool] = lambda: False
+    learns_cut: bool = True
+    """Whether to learn, on sets of labels, where rankings are cut."""
 
     def fit(self, task_file: Path, model_folder: Path) -> Results:
         with workspace() as folder, self._phases(1, folder) as run:
-            return {"fit": run("fit", self._fit_job(task_file, model_folder))}
+            return {"fit": run("fit", self._fit_job(task_file, model_folder, folder))}
 
-    def fit_and_predict(self, data: Path) -> tuple[Results, Ranking | None]:
-        """On the `INPUT_FILES` in the folder `data`. The ranking is in the questions' order."""
+    def fit_and_predict(self, data: Path) -> tuple[Results, Answers | None]:
+        """On the `INPUT_FILES` in the folder `data`."""
         with workspace() as folder, self._phases(2, folder) as run:
-            model, answer = folder / "model", folder / "ranking.npz"
-            results = {"fit": run("fit", self._fit_job(data / TASK_FILE, model))}
-            if fitted := results["fit"].value:
+            model, answer = folder / "model", folder / "answers.zip"
+            fit_job = self._fit_job(data / TASK_FILE, model, folder)
+            results = {"fit": run("fit", fit_job)}
+            if results["fit"].status == "ok":
                 method, questions = self.setting.method, data / QUESTIONS_FILE
-                job = PredictJob(
-                    method.plugin, method.name, self.seed, fitted.nodes, model, questions, answer
-                )
+                job = PredictJob(method.plugin, method.name, self.seed, model, questions, answer)
                 results["predict"] = run("predict", job)
             if not all(result.status == "ok" for result in results.values()):
                 return results, None
-            with np.load(answer) as saved:
-                return results, Ranking(**saved)
+            saved = load_parts(answer)
+            ranking = Ranking(saved["nodes"], saved["scores"])
+            top = ranking.nodes[:, :RANKING_DEPTH] if saved["ranked"] else None
+            predictions = Predictions(saved["chosen"], top)
+            return results, Answers(ranking, predictions, fit_job.validation_receipt.exists())
 
     def outcome(self, planned: Run, data: Path) -> Outcome:
         """The `planned` record with all but its scores, and predictions in the questions' order."""
-        results, ranking = self.fit_and_predict(data)
+        results, answers = self.fit_and_predict(data)
         run = self._recorded(planned, results)
-        if ranking is None:
-            return Outcome(run, None)
-        report: PredictReport | None = results["predict"].value
-        places = slice(RANKING_DEPTH) if report and report.ranked else 0
-        return Outcome(run, ranking.nodes[:, places])
+        if not (answers and answers.read_validation):
+            run = replace(run, validation=None)
+        return Outcome(run, answers.predictions if answers else None)
 
-    def _fit_job(self, task_file: Path, model_folder: Path) -> FitJob:
+    def _fit_job(self, task_file: Path, model_folder: Path, scratch: Path) -> FitJob:
         method = self.setting.method
         params, text_options = divided(method.signature, self.setting.params)
+        thresholds = thresholds_of(method.signature, self.setting.params)
         return FitJob(
             plugin=method.plugin,
             method=method.name,
             seed=self.seed,
             params=params,
             text_options=text_options,
+            thresholds=thresholds if self.learns_cut else None,
             threads=self.limits.threads,
             task_file=task_file,
+            validation_receipt=scratch / "validation-read",
             model_folder=model_folder,
         )
 

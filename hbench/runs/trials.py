@@ -37,6 +37,7 @@ class Trial:
             threads=1,
             processor=processor(),
             libraries={},
+            validation=self.problem.validation,
         )
 
     def scored(self, outcome: Outcome) -> Outcome:
@@ -45,13 +46,16 @@ class Trial:
         benchmark = self.problem.benchmark
         if outcome.predictions is None:
             return Outcome(run, None)
-        predictions = self.in_split_order(outcome.predictions)
-        metrics = evaluate(benchmark.taxonomy, benchmark.truth, predictions)
+        predictions = outcome.predictions[self.split_order]
+        metrics = evaluate(
+            benchmark.taxonomy, benchmark.truth, predictions.chosen, predictions.ranking
+        )
         return Outcome(replace(run, metrics=metrics), predictions)
 
-    def in_split_order(self, rows: np.ndarray) -> np.ndarray:
-        """A method is asked about the documents in a shuffled order."""
-        return rows[np.argsort(self.problem.shuffle)]
+    @property
+    def split_order(self) -> np.ndarray:
+        """What undoes the shuffle in which a method is asked about the documents."""
+        return np.argsort(self.problem.shuffle)
 
     def finished_in(self, history: Sequence[Run], installed: Mapping[str, str]) -> Run | None:
         """The run that this one would only repeat, in a benchmark's history from newest to oldest.
@@ -63,11 +67,12 @@ class Trial:
         runs = [run for run in history if (run.method, repr(run.params), run.source) == row]
         if not runs or runs[0].source_hash != planned.source_hash:
             return None
-        for run in runs:
-            if (run.seed, run.source_hash, run.status) == (self.seed, planned.source_hash, "ok"):
-                same = run.version == planned.version and run.libraries.items() <= installed.items()
-                return run if same else None
-        return None
+        scored = [r for r in runs if (r.status, r.source_hash) == ("ok", planned.source_hash)]
+        run = next((run for run in scored if run.seed == self.seed), None)
+        if not run or not {run.validation, scored[0].validation} <= {None, planned.validation}:
+            return None
+        same = run.version == planned.version and run.libraries.items() <= installed.items()
+        return run if same else None
 
 
 def new_run(problem: Problem, **fields: Any) -> Run:

@@ -8,7 +8,7 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-from hbench.records import Run, Watcher
+from hbench.records import Run, Watcher, main_metric
 from hbench.views.columns import seconds
 from hbench.views.plain import data_label, method_label, printable
 
@@ -63,7 +63,8 @@ class Reporter:
         title = printable(f"{position} {method_label(run.method, run.params)} on {data}")
         if run.fit and run.predict:
             costs = f"fit {seconds(run.fit.seconds)}, predict {seconds(run.predict.seconds)}"
-            self._console.print(Text(f"{title}: accuracy {run.metrics['accuracy']:.3f}, {costs}"))
+            metric = main_metric(run.of_sets)
+            self._console.print(Text(f"{title}: {metric} {run.metrics[metric]:.3f}, {costs}"))
             return
         self._console.print(Text(f"{title} failed in {printable(run.error or '')}", style="red"))
         self.log(run.log)

@@ -50,6 +50,12 @@ def running() -> "Meter | None":
     return _running[-1] if _running else None
 
 
+def report_progress(done: int, total: int) -> None:
+    """A task's `progress`. Unlike a meter's own, it pickles."""
+    if meter := running():
+        meter.progress(done, total)
+
+
 def off_the_clock(account: Account) -> AbstractContextManager[None]:
     return meter.charging(account) if (meter := running()) else nullcontext()
 
