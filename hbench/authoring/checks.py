@@ -1,18 +1,24 @@
-"""The conformance checks. Each takes a classifier class, and its docstring is the likely mend."""
+"""The conformance checks. Each takes a classifier class, and its docstring is the likely mend.
+
+One that says `multilabel = True` is tried on sets of labels too.
+"""
 
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, wraps
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hbench.contract import Documents, Ranking, Task
+from hbench.contract import Documents, Ranking, Split, Task
 from hbench.discovery.plugins import Plugin
+from hbench.labels import Labels, label_pairs, matrix_of_sets
+from hbench.metrics import evaluate
 from hbench.models.fitted import Fitted
+from hbench.records import main_metric
 from hbench.taxonomy import Taxonomy
 from hbench.text.counts import count_terms, keep_training_terms
 from hbench.workers.protocol import Channel, Job
@@ -20,84 +26,120 @@ from hbench.workers.seeding import seed_everything
 
 _EVEN = list(product("abc", "xyz"))
 _RAGGED = [("a",), ("a", "x"), ("a", "y"), ("b", "x", "only"), ("c",)]
-_EASY_ACCURACY = 0.8
+_WIDE = list(product("abcd", "wxyz"))
+_EASY_SCORE = 0.8
+_DEPTH_ON_SETS = 12
 
 
-def gives_valid_output(method: Any) -> None:
-    """Return an integer node id for each document, or hbench.Ranking(nodes, scores)."""
-    task, questions, _ = _sample()
-    _answer(_fitted(method, task), task, questions)
+def _check(body: Callable[[Any, bool], None]) -> Callable[[Any], None]:
+    """`body` takes the method, and whether to try it on sets."""
+
+    @wraps(body, assigned=("__name__", "__qualname__", "__doc__"))
+    def check(method: Any) -> None:
+        body(method, False)
+        if getattr(method(), "multilabel", False):
+            try:
+                body(method, True)
+            except Exception as error:
+                raise AssertionError(f"on sets of labels: {_described(error)}") from error
+
+    del check.__wrapped__  # Its signature is its own.
+    return check
 
 
-def repeats_for_a_seed(method: Any) -> None:
+@_check
+def gives_valid_output(method: Any, sets: bool) -> None:
+    """Return a node id for each document, hbench.Ranking(nodes, scores) or hbench.Selection."""
+    task, questions, _ = _sample(sets, _WIDE if sets else _EVEN)
+    answer = _fitted(method, task).answer(questions)
+    if sets and answer.sizes is None and (places := answer.ranking.nodes.shape[1]) < task.depth:
+        raise AssertionError(f"the ranking has {places} places, and task.depth is {task.depth}")
+
+
+@_check
+def repeats_for_a_seed(method: Any, sets: bool) -> None:
     """Draw every random number from task.seed."""
-    task, questions, _ = _sample(noisy=True)
-    first, second = (_answer(_fitted(method, task), task, questions) for _ in range(2))
+    task, questions, _ = _sample(sets, noisy=True)
+    first, second = (_answer(_fitted(method, task), questions) for _ in range(2))
     _same(first, second, "two fits with one seed")
 
 
-def ignores_batch_and_order(method: Any) -> None:
+@_check
+def ignores_batch_and_order(method: Any, sets: bool) -> None:
     """Score each document by itself: fit any weighting or scaling in fit, not in predict."""
-    task, questions, _ = _sample(noisy=True)
+    task, questions, _ = _sample(sets, noisy=True)
     fitted = _fitted(method, task)
-    whole = _answer(fitted, task, questions)
+    whole = _answer(fitted, questions)
     for rows in (np.arange(len(questions))[::-1], *np.arange(0, len(questions), 5)[:, None]):
         expected = Ranking(whole.nodes[rows], whole.scores[rows])
-        _same(expected, _answer(fitted, task, questions[rows]), "a batch and a part of it")
+        _same(expected, _answer(fitted, questions[rows]), "a batch and a part of it")
 
 
-def survives_saving(method: Any) -> None:
+@_check
+def survives_saving(method: Any, sets: bool) -> None:
     """Keep the whole model in its declared state, in attributes that pickle, or in save(folder)."""
-    task, questions, _ = _sample(noisy=True)
+    task, questions, _ = _sample(sets, noisy=True)
     fitted = _fitted(method, task)
     with tempfile.TemporaryDirectory() as folder:
         fitted.save(method, saved := Path(folder, "model"))
-        expected, copy = _answer(fitted, task, questions), Fitted.load(method, saved)
-        _same(expected, _answer(copy, task, questions), "a model and its saved copy")
+        expected, copy = _answer(fitted, questions), Fitted.load(method, saved)
+        _same(expected, _answer(copy, questions), "a model and its saved copy")
 
 
-def leaves_its_input_unchanged(method: Any) -> None:
+@_check
+def leaves_its_input_unchanged(method: Any, sets: bool) -> None:
     """Copy counts, labels and texts before you change them."""
-    task, questions, _ = _sample()
+    task, questions, _ = _sample(sets)
 
     def contents() -> list[Any]:
         parts = task.documents, task.descriptions, questions
         copies = [(p.counts.toarray().tolist(), [*(p.texts or ())], [*p.vocabulary]) for p in parts]
-        return [task.labels.tolist(), *copies]
+        return [
+            [each.tolist() for each in label_pairs(task.labels)],
+            task.label_matrix.sum(),
+            *copies,
+        ]
 
     before = contents()
-    _answer(_fitted(method, task), task, questions)
+    _answer(_fitted(method, task), questions)
     _require(contents() == before, "fit or predict changed what it was given")
 
 
-def copes_with_a_ragged_tree(method: Any) -> None:
+@_check
+def copes_with_a_ragged_tree(method: Any, sets: bool) -> None:
     """Labels may be inner nodes at any depth, and a node may have one child or no documents."""
-    task, questions, _ = _sample(_RAGGED, unlabelled=[("d", "empty")])
-    _answer(_fitted(method, task), task, questions)
+    task, questions, _ = _sample(sets, _RAGGED, unlabelled=[("d", "empty")])
+    _answer(_fitted(method, task), questions)
 
 
-def copes_with_one_document_classes(method: Any) -> None:
+@_check
+def copes_with_one_document_classes(method: Any, sets: bool) -> None:
     """A class may have a single document, so do not split or stratify within each class."""
-    task, questions, _ = _sample()
-    _, singles = np.unique(task.labels, return_index=True)
-    rows = np.union1d(singles, np.flatnonzero(task.labels <= np.median(task.labels)))
+    task, questions, _ = _sample(sets)
+    documents, nodes = label_pairs(task.labels)
+    rare = documents[nodes > np.median(nodes)]
+    singles = documents[np.unique(nodes, return_index=True)[1]]
+    rows = np.union1d(singles, np.setdiff1d(documents, rare))
     task = replace(task, documents=task.documents[rows], labels=task.labels[rows])
-    _answer(_fitted(method, task), task, questions)
+    _answer(_fitted(method, task), questions)
 
 
-def copes_with_empty_documents(method: Any) -> None:
+@_check
+def copes_with_empty_documents(method: Any, sets: bool) -> None:
     """A document may have no known term: do not divide by its length, and still give a node."""
-    task, questions, _ = _sample(blanks=["", "?"])
-    _answer(_fitted(method, task), task, questions)
+    task, questions, _ = _sample(sets, blanks=["", "?"])
+    _answer(_fitted(method, task), questions)
 
 
-def learns_an_easy_task(method: Any) -> None:
+@_check
+def learns_an_easy_task(method: Any, sets: bool) -> None:
     """Return ids from task.labels, not their positions. A mere floor sets `learns = False`."""
-    task, questions, truth = _sample()
+    task, questions, truth = _sample(sets)
     fitted = _fitted(method, task)
-    accuracy = (_answer(fitted, task, questions).nodes[:, 0] == truth).mean()
+    metric = main_metric(sets)
+    score = evaluate(task.taxonomy, truth, fitted.chosen(fitted.answer(questions)))[metric]
     excused = not getattr(fitted.classifier, "learns", True)
-    _require(excused or accuracy >= _EASY_ACCURACY, f"accuracy is {accuracy:.2f} on easy data")
+    _require(excused or score >= _EASY_SCORE, f"{metric} is {score:.2f} on easy data")
 
 
 CHECKS: tuple[Callable[[Any], None], ...] = (
@@ -114,27 +156,33 @@ CHECKS: tuple[Callable[[Any], None], ...] = (
 
 
 def _sample(
+    sets: bool,
     paths: Sequence[Sequence[str]] = _EVEN,
     noisy: bool = False,
     unlabelled: Sequence[Sequence[str]] = (),
     blanks: Sequence[str] = (),
-) -> tuple[Task, Documents, np.ndarray]:
+) -> tuple[Task, Documents, Labels]:
     """A task, documents to predict, and their labels. Noise makes answers hang on small things."""
     rng, tree = np.random.default_rng(0), Taxonomy.from_paths([*paths, *unlabelled])
 
-    def split(each: int) -> tuple[list[str], np.ndarray]:
-        labels = np.repeat([tree.node(path) for path in paths], each).astype(np.int32)
+    def split(each: int) -> tuple[list[str], Labels]:
+        firsts = np.repeat([tree.node(path) for path in paths], each).astype(np.int32)
+        rows = [[n, rng.choice(firsts)] if sets and i % 2 else [n] for i, n in enumerate(firsts)]
         texts = []
-        for label in labels:
-            topics = rng.choice(labels, 4) if noisy else [label] * 4
-            words = [f"topic{topic}word{rng.integers(4)}" for topic in (label, *topics)]
+        for row in rows:
+            topics = rng.choice(firsts, 4) if noisy else row * 4
+            words = [f"topic{topic}word{rng.integers(4)}" for topic in (*row, *topics)]
             texts.append(" ".join([*words, *(f"filler{n}" for n in rng.integers(30, size=3))]))
-        return [*blanks, *texts[len(blanks) :]], labels
+        return [*blanks, *texts[len(blanks) :]], matrix_of_sets(rows, len(tree)) if sets else firsts
 
-    (texts, labels), (asked, truth) = split(12), split(4)
-    *training, questions = count_terms(texts, [""] * len(tree), asked)
-    documents, descriptions, questions = keep_training_terms(training, questions)
-    return Task(documents, labels, tree, descriptions), questions, truth
+    (texts, labels), (asked, truth), (held, held_labels) = split(12), split(4), split(4)
+    *training, questions, validation = count_terms(texts, [""] * len(tree), asked, held)
+    documents, descriptions, questions, validation = keep_training_terms(
+        training, questions, validation
+    )
+    task = Task(documents, labels, tree, descriptions)
+    task = replace(task, load_validation=partial(Split, validation, held_labels))
+    return replace(task, depth=_DEPTH_ON_SETS) if sets else task, questions, truth
 
 
 def _fitted(method: Any, task: Task) -> Fitted:
@@ -142,7 +190,7 @@ def _fitted(method: Any, task: Task) -> Fitted:
     return Fitted.fit(method, {}, task)
 
 
-def _answer(fitted: Fitted, task: Task, questions: Documents) -> Ranking:
+def _answer(fitted: Fitted, questions: Documents) -> Ranking:
     return fitted.answer(questions).ranking
 
 
@@ -150,6 +198,10 @@ def _same(first: Ranking, second: Ranking, what: str) -> None:
     nodes = np.array_equal(first.nodes[:, 0], second.nodes[:, 0])
     scores = np.allclose(first.scores[:, 0], second.scores[:, 0], rtol=1e-5, atol=1e-5)
     _require(nodes and scores, f"{what} gave different {'scores' if nodes else 'answers'}")
+
+
+def _described(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}".removeprefix("AssertionError: ")
 
 
 def _require(holds: Any, fault: str) -> None:
@@ -177,5 +229,5 @@ def run_checks(job: ChecksJob, channel: Channel) -> None:
         try:
             check(partial(constructor, **job.params))
         except Exception as error:
-            fault = f"{type(error).__name__}: {error}".removeprefix("AssertionError: ")
+            fault = _described(error)
         channel.send("item", fault)
