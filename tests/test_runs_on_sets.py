@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import hbench
+from servers import Cluster
 from support import SHOP, corpus, write_table
 
 TOPICS = "art", "law", "sea", "war"
@@ -89,6 +90,17 @@ def test_new_validation_data_is_run_again_only_by_a_method_that_read_it(project)
         ids.append([run.id for run in runs])
     assert ids == [[1, 2], [1, 2], [3, 2]]
     assert (runs[0].log, runs[1].validation) == ("10\n", None)
+
+
+@pytest.mark.slow
+def test_a_cluster_and_scale_take_sets(project, news):
+    file = project.plugin("ranks", fit=NAMES, predict=f"{RANK}return ranking")
+    with Cluster(project.folder / "cluster") as cluster:
+        cluster.add_workers(1)
+        scaling = hbench.scale(file, dataset=news, scheduler=cluster.address)
+    [[run]] = (growth.runs for growth in scaling.growths)
+    assert (run.metrics["micro_f"], bool(run.validation), scaling.classes) == (1, True, 4)
+    assert "ranks" in str(scaling)
 
 
 def test_tuning_on_sets_goes_by_micro_f_and_may_search_the_thresholds(project, news):

@@ -28,7 +28,7 @@ def fit_and_predict(trial: Trial, limits: Limits, reporter: Reporter, title: str
         results, answers = runner.fit_and_predict(trial.problem.folder)
     _raise_if_failed(trial, results, reporter)
     assert answers
-    return Ranking(*(each[trial.split_order] for each in answers.ranking))
+    return Ranking(*(each[trial.split_order] for each in answers.answer.ranking))
 
 
 def _raise_if_failed(trial: Trial, results: Results, reporter: Reporter) -> None:

@@ -42,7 +42,13 @@ def predict(job: PredictJob, channel: Channel) -> PredictReport:
     with meter.measuring():
         answer = fitted.answer(documents)
         chosen = fitted.chosen(answer)
-    save_parts(job.answers_file, **answer.ranking._asdict(), chosen=chosen, ranked=answer.ranked)
+    save_parts(
+        job.answers_file,
+        **answer.ranking._asdict(),
+        sizes=answer.sizes,
+        ranked=answer.ranked,
+        chosen=chosen,
+    )
     return PredictReport(meter.measurement())
 
 

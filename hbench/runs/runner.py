@@ -17,6 +17,7 @@ from hbench.discovery.parameters import divided, thresholds_of
 from hbench.discovery.settings import Setting
 from hbench.labels import Predictions
 from hbench.metrics import RANKING_DEPTH
+from hbench.models.answers import Answer
 from hbench.records import Cost, Outcome, Run, Watcher
 from hbench.runs.jobs import PHASES_MODULE, FitJob, FitReport, PredictJob
 from hbench.runs.provenance import anonymous
@@ -37,7 +38,7 @@ Results = dict[str, Result[Any]]
 class Answers(NamedTuple):
     """In the order of the questions."""
 
-    ranking: Ranking
+    answer: Answer
     predictions: Predictions
     read_validation: bool
 
@@ -65,20 +66,21 @@ class Runner:
     def fit_and_predict(self, data: Path) -> tuple[Results, Answers | None]:
         """On the `INPUT_FILES` in the folder `data`."""
         with workspace() as folder, self._phases(2, folder) as run:
-            model, answer = folder / "model", folder / "answers.zip"
+            model, file = folder / "model", folder / "answers.zip"
             fit_job = self._fit_job(data / TASK_FILE, model, folder)
             results = {"fit": run("fit", fit_job)}
             if results["fit"].status == "ok":
                 method, questions = self.setting.method, data / QUESTIONS_FILE
-                job = PredictJob(method.plugin, method.name, self.seed, model, questions, answer)
+                job = PredictJob(method.plugin, method.name, self.seed, model, questions, file)
                 results["predict"] = run("predict", job)
             if not all(result.status == "ok" for result in results.values()):
                 return results, None
-            saved = load_parts(answer)
+            saved = load_parts(file)
             ranking = Ranking(saved["nodes"], saved["scores"])
-            top = ranking.nodes[:, :RANKING_DEPTH] if saved["ranked"] else None
+            answer = Answer(ranking, saved["sizes"], saved["ranked"])
+            top = ranking.nodes[:, :RANKING_DEPTH] if answer.ranked else None
             predictions = Predictions(saved["chosen"], top)
-            return results, Answers(ranking, predictions, fit_job.validation_receipt.exists())
+            return results, Answers(answer, predictions, fit_job.validation_receipt.exists())
 
     def outcome(self, planned: Run, data: Path) -> Outcome:
         """The `planned` record with all but its scores, and predictions in the questions' order."""
