@@ -68,15 +68,20 @@ def grid_points(
     return [{**params, **dict(zip(grid, each, strict=True))} for each in product(*grid.values())]
 
 
-def trials_of(settings: Sequence[Setting], problem: Problem, seeds: Sequence[int]) -> list[Trial]:
-    has = {"counts", "texts"} if problem.has_texts else {"counts"}
+def check_needs(settings: Sequence[Setting], dataset: str, has_texts: bool) -> None:
+    has = {"counts", "texts"} if has_texts else {"counts"}
     for setting in settings:
         if lacking := sorted(set(setting.method.needs) - has):
             label = method_label(setting.method.name, anonymous_params(setting.params))
             raise UsageError(
-                f"{label} needs {' and '.join(lacking)}, and {problem.name} has only "
+                f"{label} needs {' and '.join(lacking)}, and {dataset} has only "
                 f"{' and '.join(sorted(has))}."
             )
+
+
+def trials_of(settings: Sequence[Setting], problem: Problem, seeds: Sequence[int]) -> list[Trial]:
+    check_needs(settings, problem.name, problem.has_texts)
+    for setting in settings:
         thresholds = thresholds_of(setting.method.signature, setting.params)
         if thresholds != "global" and not are_sets(problem.benchmark.truth):
             raise UsageError(
