@@ -88,6 +88,7 @@ def test_confidences_hold_on_the_test_split_and_backing_off_keeps_them(clinc, sh
     assert_sure_answers_are_right(clinc, rows)
 
 
+@pytest.mark.slow
 def test_small_data_is_held_out_whole_and_its_confidences_hold(project, shared):
     folder = shared / "data/dbpedia-sample"
     training = hbench.train("svm", "m.hb", dataset=folder, threads=1)

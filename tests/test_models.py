@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -117,6 +118,17 @@ def test_a_frame_gets_an_answer_for_each_row_from_the_models_columns(saved, fram
         model.predict(frame({"title": TEXTS}))
     with pytest.raises(hbench.UsageError, match="list of texts"):
         model.predict(columns)
+
+
+def test_a_used_model_pickles_and_needs_no_file_in_another_process(saved, tmp_path):
+    (tmp_path / "m.hb").write_bytes(saved.read_bytes())
+    model = hbench.Model(tmp_path / "m.hb")
+    expected, pickled = model.predict(TEXTS), pickle.dumps(model)
+    del model
+    (tmp_path / "m.hb").unlink()
+    code = f"import pickle, sys; print(pickle.load(sys.stdin.buffer).predict({TEXTS}))"
+    done = subprocess.run([sys.executable, "-c", code], input=pickled, capture_output=True)
+    assert done.stdout.decode().strip() == str(expected), done.stderr
 
 
 def test_threads_share_a_model_and_standard_output_is_left_alone(project):
