@@ -11,7 +11,10 @@ ROWS = st.lists(st.tuples(st.integers(0, 30).map("t{}".format), st.sampled_from(
 
 
 def folds_of(rows):
-    return list(calibration_folds(hbench.Dataset.from_texts(train=[(t, [c]) for t, c in rows])))
+    return [
+        (fold.kept.splits["train"], fold.held)
+        for fold in calibration_folds(hbench.Dataset.from_texts(train=[(t, [c]) for t, c in rows]))
+    ]
 
 
 @given(ROWS)

@@ -1,39 +1,48 @@
 """Fitting a method in workers, for a caller that wants its model or its answers and no record."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
-from hbench.contract import Ranking
 from hbench.discovery.credentials import without_secrets
+from hbench.discovery.settings import Setting
 from hbench.errors import RunFailed
+from hbench.models.answers import Answer
+from hbench.records import Watcher
 from hbench.runs.runner import Results, Runner
-from hbench.runs.trials import Trial
 from hbench.views.progress import Reporter
 from hbench.workers.limits import Limits
 
 
-def fit(
-    trial: Trial, task_file: Path, model: Path, limits: Limits, reporter: Reporter, title: str
-) -> None:
-    """Fit on `task_file`, and save the result as the new folder `model`. May raise `RunFailed`."""
-    with reporter.working(title) as watch:
-        runner = Runner(trial.setting, trial.seed, limits, watch, learns_cut=False)
-        results = runner.fit(task_file, model)
-    _raise_if_failed(trial, results, reporter)
+@dataclass(frozen=True)
+class Fitter:
+    """It learns no cut, which on sets is left to the caller. A failure raises `RunFailed`."""
 
+    setting: Setting
+    seed: int
+    limits: Limits
+    reporter: Reporter
 
-def fit_and_predict(trial: Trial, limits: Limits, reporter: Reporter, title: str) -> Ranking:
-    """The answers to the trial's problem, in the order of its truth. May raise `RunFailed`."""
-    with reporter.working(title) as watch:
-        runner = Runner(trial.setting, trial.seed, limits, watch, learns_cut=False)
-        results, answers = runner.fit_and_predict(trial.problem.folder)
-    _raise_if_failed(trial, results, reporter)
-    assert answers
-    return Ranking(*(each[trial.split_order] for each in answers.answer.ranking))
+    def fit(self, task_file: Path, model: Path, title: str) -> None:
+        """Saves the result as the new folder `model`."""
+        with self.reporter.working(title) as watch:
+            results = self._runner(watch).fit(task_file, model)
+        self._raise_if_failed(results)
 
+    def fit_and_predict(self, data: Path, title: str) -> Answer:
+        """On the task and the questions in the folder `data`."""
+        with self.reporter.working(title) as watch:
+            results, answers = self._runner(watch).fit_and_predict(data)
+        self._raise_if_failed(results)
+        assert answers
+        return answers.answer
 
-def _raise_if_failed(trial: Trial, results: Results, reporter: Reporter) -> None:
-    name, params = trial.setting.method.name, trial.setting.params
-    for phase, result in results.items():
-        if result.status != "ok":
-            reporter.log(without_secrets(result.log, params))
-            raise RunFailed(without_secrets(f"{name} failed in {phase}: {result.error}", params))
+    def _runner(self, watch: Watcher) -> Runner:
+        return Runner(self.setting, self.seed, self.limits, watch, learns_cut=False)
+
+    def _raise_if_failed(self, results: Results) -> None:
+        name, params = self.setting.method.name, self.setting.params
+        for phase, result in results.items():
+            if result.status != "ok":
+                self.reporter.log(without_secrets(result.log, params))
+                message = f"{name} failed in {phase}: {result.error}"
+                raise RunFailed(without_secrets(message, params))

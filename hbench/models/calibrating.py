@@ -7,14 +7,17 @@ from typing import Self
 import numpy as np
 from scipy.optimize import minimize
 
-from hbench.contract import Documents, Ranking, Task
-from hbench.labels import class_sizes, label_matrix
-from hbench.models.calibration import Calibration, log_odds, softmax
+from hbench.contract import Ranking, Task
+from hbench.discovery.parameters import Thresholds
+from hbench.labels import Labels, are_sets, joined_labels, label_matrix
+from hbench.metrics import Metrics, evaluate
+from hbench.models.answers import Answer
+from hbench.models.calibration import Calibration, SetCalibration, log_odds, softmax
 from hbench.models.curve import fit_curve
-from hbench.models.familiarity import Familiarity, Knowledge, term_specificity
+from hbench.models.cut import Cut
+from hbench.models.familiarity import Familiarity, Knowledge, class_shares, term_specificity
 from hbench.models.features import FEATURES, score_scale
 from hbench.taxonomy import Taxonomy
-from hbench.text.counts import Vocabulary
 from hbench.text.tokens import tokenize
 
 _RIDGE = 0.1
@@ -25,29 +28,42 @@ _NONSENSE_UNSEEN = 0.5  # Where none can be made, as in scripts whose every char
 
 @dataclass(frozen=True)
 class HeldOut:
-    ranking: Ranking
-    truth: np.ndarray
+    answer: Answer
+    truth: Labels
     knowledge: Knowledge
     nonsense: Ranking
     """The answers to texts of made-up words."""
 
     @classmethod
-    def of(cls, ranking: Ranking, truth: np.ndarray, asked: Documents, task: Task) -> Self:
-        """`asked` has a document for each of `truth`, and then those of `made_up_texts`."""
-        known = Vocabulary(task.documents.vocabulary).recount(asked)
-        evidence, coverage = Knowledge.of(asked, known, _specificity(task))
-        real = np.arange(len(asked)) < len(truth)
-        knowledge = Knowledge(evidence[real], coverage[real])
-        return cls(_rows(ranking, real), truth, knowledge, _rows(ranking, ~real & (coverage == 0)))
+    def of(cls, answer: Answer, truth: Labels, knowledge: Knowledge) -> Self:
+        """The documents that `truth` labels are followed by those of `made_up_texts`."""
+        evidence, coverage = knowledge
+        real = np.arange(len(coverage)) < truth.shape[0]
+        sizes = None if answer.sizes is None else answer.sizes[real]
+        return cls(
+            Answer(_rows(answer.ranking, real), sizes, answer.ranked),
+            truth,
+            Knowledge(evidence[real], coverage[real]),
+            _rows(answer.ranking, ~real & (coverage == 0)),
+        )
 
     @classmethod
     def joined(cls, folds: Sequence[Self]) -> Self:
+        rankings, sizes, ranked = zip(*(fold.answer for fold in folds), strict=True)
+        selects = all(each is not None for each in sizes)
         return cls(
-            _stacked([fold.ranking for fold in folds]),
-            np.concatenate([fold.truth for fold in folds]),
+            Answer(_stacked(rankings), np.concatenate(sizes) if selects else None, all(ranked)),
+            joined_labels([fold.truth for fold in folds]),
             Knowledge(*np.hstack([fold.knowledge for fold in folds])),
             _stacked([fold.nonsense for fold in folds]),
         )
+
+    def metrics(self, calibration: Calibration | SetCalibration, taxonomy: Taxonomy) -> Metrics:
+        nodes = self.answer.ranking.nodes
+        if isinstance(calibration, Calibration):
+            return evaluate(taxonomy, self.truth, nodes[:, 0])
+        chosen = label_matrix(np.where(calibration.chosen(self.answer), nodes, -1), len(taxonomy))
+        return evaluate(taxonomy, self.truth, chosen, nodes if self.answer.ranked else None)
 
 
 def made_up_texts(texts: Sequence[str]) -> list[str]:
@@ -63,32 +79,36 @@ def made_up_texts(texts: Sequence[str]) -> list[str]:
     return list(filter(None, (nonsense(texts[row]) for row in sample)))
 
 
-def calibrate(held: HeldOut, task: Task) -> Calibration:
+def calibrate(held: HeldOut, task: Task, thresholds: Thresholds) -> Calibration | SetCalibration:
     """For the model that is trained on `task`."""
     # Documents without a known term get their confidence from the classes' shares.
     known = held.knowledge.coverage > 0
     rows = known if known.any() else ~known
-    ranking, truth = _rows(held.ranking, rows), held.truth[rows]
+    ranking, truth = _rows(held.answer.ranking, rows), held.truth[rows]
+
+    def familiarity(calibration: Calibration | Cut) -> Familiarity:
+        # Rounded down, so that a method whose scores never vary reaches it.
+        guesses = np.floor(calibration.chances(held.nonsense)[:, 0] * 1e4) / 1e4
+        nonsense = np.quantile(guesses, _NONSENSE_QUANTILE) if len(guesses) else _NONSENSE_UNSEEN
+        specificity, shares = term_specificity(task), class_shares(task)
+        return Familiarity.fit(held.knowledge, specificity, shares, float(nonsense))
+
+    if are_sets(truth):
+        cut = Cut.fit(ranking, truth, thresholds, task.label_matrix)
+        return SetCalibration(**vars(cut), familiarity=familiarity(cut))
+    calibration = _of_one_label(ranking, truth, task.taxonomy)
+    return replace(calibration, familiarity=familiarity(calibration))
+
+
+def _of_one_label(ranking: Ranking, truth: np.ndarray, taxonomy: Taxonomy) -> Calibration:
     right = ranking.nodes == truth[:, None]
     right &= right.cumsum(axis=1) == 1
-
     # A method's next fit may shift all its scores, so their level is not relied on.
     scale = score_scale(ranking, relative=True)
     weights = _weights(scale.features(ranking), ranking.nodes, right)
-    rescue = _rescue(ranking.nodes[:, 0], truth, ~right.any(axis=1), task.taxonomy)
+    rescue = _rescue(ranking.nodes[:, 0], truth, ~right.any(axis=1), taxonomy)
     plain = Calibration(**vars(scale), weights=weights, rescue=rescue)
-    curved = replace(plain, **fit_curve(log_odds(plain.chances(ranking)[:, 0]), right[:, 0]))
-
-    # Rounded down, so that a method whose scores never vary reaches it.
-    guesses = np.floor(curved.chances(held.nonsense)[:, 0] * 1e4) / 1e4
-    nonsense = float(np.quantile(guesses, _NONSENSE_QUANTILE)) if len(guesses) else _NONSENSE_UNSEEN
-    sizes = class_sizes(task.labels, len(task.taxonomy))
-    familiarity = Familiarity.fit(held.knowledge, _specificity(task), sizes, nonsense)
-    return replace(curved, familiarity=familiarity)
-
-
-def _specificity(task: Task) -> np.ndarray:
-    return term_specificity(task.documents.counts, label_matrix(task.labels, len(task.taxonomy)))
+    return replace(plain, **fit_curve(log_odds(plain.chances(ranking)[:, 0]), right[:, 0]))
 
 
 def _rows(ranking: Ranking, rows: np.ndarray) -> Ranking:

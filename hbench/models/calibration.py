@@ -6,6 +6,7 @@ import numpy as np
 
 from hbench.contract import Ranking
 from hbench.models.curve import Curve
+from hbench.models.cut import Cut
 from hbench.models.familiarity import Familiarity
 from hbench.models.features import FEATURES, ScoreScale, check_range
 from hbench.taxonomy import Taxonomy
@@ -33,11 +34,10 @@ class Calibration(ScoreScale, Curve):
 
     def validate(self, taxonomy: Taxonomy, terms: int) -> None:
         """Raises `ValueError` unless it suits this taxonomy and a vocabulary of that size."""
-        sizes = [(self.rescue, taxonomy.height)]
-        if known := self.familiarity:
-            sizes += [(known.shares, len(taxonomy)), (known.specificity, terms)]
-        if any(len(values) != size for values, size in sizes):
-            raise ValueError("the calibration is for another taxonomy or vocabulary")
+        if len(self.rescue) != taxonomy.height:
+            raise ValueError("the calibration is for another taxonomy")
+        if self.familiarity:
+            self.familiarity.validate(taxonomy, terms)
 
     def chances(self, ranking: Ranking) -> np.ndarray:
         """For each ranked node, the chance that it is the true one, if the text is familiar."""
@@ -70,6 +70,16 @@ class Calibration(ScoreScale, Curve):
         stays = chances[:, 0] >= least
         best = np.where(stays, nodes[:, 0], np.where(level >= 0, route[rows, level], -1))
         return best, np.where(stays, chances[:, 0], sure[rows, level])
+
+
+@dataclass(frozen=True)
+class SetCalibration(Cut):
+    """For sets of labels, where each ranked node has a chance of its own."""
+
+    familiarity: Familiarity
+
+    def validate(self, taxonomy: Taxonomy, terms: int) -> None:
+        self.familiarity.validate(taxonomy, terms)
 
 
 def softmax(logits: np.ndarray, nodes: np.ndarray) -> np.ndarray:

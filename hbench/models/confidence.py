@@ -7,41 +7,46 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from hbench.contract import Documents, Ranking
-from hbench.models.calibration import Calibration
+from hbench.contract import Documents
+from hbench.models.answers import Answer
+from hbench.models.calibration import Calibration, SetCalibration
 from hbench.text.counts import Vocabulary, count_terms
 
-Rank = Callable[[Documents], Ranking]
+Respond = Callable[[Documents], Answer]
 
 
-class Answers(NamedTuple):
-    nodes: np.ndarray
+class Confident(NamedTuple):
+    answer: Answer
     chances: np.ndarray
+    """For each ranked node."""
     rest: np.ndarray
     """As `Calibration.backed_off` takes it."""
 
 
-def answers(
-    rank: Rank, whole: Documents, vocabulary: Vocabulary, calibration: Calibration
-) -> Answers:
-    """`whole` has all its terms, and `rank` is given those of `vocabulary`."""
+def with_confidences(
+    respond: Respond,
+    whole: Documents,
+    vocabulary: Vocabulary,
+    calibration: Calibration | SetCalibration,
+) -> Confident:
+    """`whole` has all its terms, and `respond` is given those of `vocabulary`."""
     known = vocabulary.recount(whole)
-    ranking = rank(known)
-    nodes, chances = ranking.nodes.copy(), calibration.chances(ranking)
+    answer = respond(known)
+    nodes, chances = answer.ranking.nodes, calibration.chances(answer.ranking)
     rest = 1 - chances.sum(axis=1)
     if (familiarity := calibration.familiarity) is None:
-        return Answers(nodes, chances, rest)
+        return Confident(answer, chances, rest)
 
     familiar = familiarity.of(whole, known)
     # Stems, runs of characters and encoders read words that the vocabulary lacks. Only the method
     # can say how well, so it is asked whether those words alone lead it to the same answer.
     if known.texts is not None and len(rows := np.flatnonzero(familiar < 1)):
         texts = _unknown_words([known.texts[row] for row in rows.tolist()], vocabulary)
-        support = _chances_of(nodes[rows, 0], texts, rank, vocabulary, calibration)
+        support = _chances_of(nodes[rows, 0], texts, respond, vocabulary, calibration)
         support[support < familiarity.nonsense_confidence] = 0
         supported = support / np.maximum(chances[rows, 0], np.finfo(float).tiny)
         familiar[rows] = np.clip(supported, familiar[rows], 1)
-    return Answers(nodes, familiarity.discounted(nodes, chances, familiar), rest * familiar)
+    return Confident(answer, familiarity.discounted(nodes, chances, familiar), rest * familiar)
 
 
 def _unknown_words(texts: Sequence[str], vocabulary: Vocabulary) -> list[str]:
@@ -56,16 +61,17 @@ def _unknown_words(texts: Sequence[str], vocabulary: Vocabulary) -> list[str]:
 def _chances_of(
     wanted: np.ndarray,
     texts: Sequence[str],
-    rank: Rank,
+    respond: Respond,
     vocabulary: Vocabulary,
-    calibration: Calibration,
+    calibration: Calibration | SetCalibration,
 ) -> np.ndarray:
     """A node's chance for each text of unknown words; 0 where it is answered as an empty one is."""
     found, rows = np.zeros(len(texts)), np.flatnonzero(list(map(bool, texts)))
     if not len(rows):
         return found
     counts = csr_matrix((len(rows) + 1, len(vocabulary.terms)), dtype=np.float32)
-    nodes, scores = ranking = rank(Documents(counts, vocabulary.terms, [*filter(None, texts), ""]))
+    documents = Documents(counts, vocabulary.terms, [*filter(None, texts), ""])
+    nodes, scores = ranking = respond(documents).ranking
     alike = (nodes == nodes[-1]) & ((nodes < 0) | np.isclose(scores, scores[-1]))
     chances = (calibration.chances(ranking) * ~alike.all(axis=1, keepdims=True))[:-1]
     found[rows] = (chances * (nodes[:-1] == wanted[rows, None])).sum(axis=1)

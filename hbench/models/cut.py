@@ -1,18 +1,18 @@
 """Where to cut a ranking into a set of labels, learned on documents that were not trained on."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
 from hbench.contract import Ranking
+from hbench.discovery.parameters import Thresholds
 from hbench.labels import class_sizes
 from hbench.metrics import ranked_hits
+from hbench.models.answers import Answer
 from hbench.models.curve import Curve, fit_curve, rising_logistic
 from hbench.models.features import FEATURES, ScoreScale, check_range, score_scale
-
-Thresholds = Literal["global", "per-label"]
 
 _RIDGE = 0.1
 _CANDIDATES = np.geomspace(0.02, 0.8, 24)
@@ -70,8 +70,12 @@ class Cut(ScoreScale, Curve):
         """For each ranked node, the chance that it is one of the document's labels."""
         return np.where(ranking.nodes >= 0, self.curved(self.features(ranking) @ self.weights), 0)
 
-    def chosen(self, nodes: np.ndarray, chances: np.ndarray) -> np.ndarray:
-        """Which of the ranked nodes are in the set."""
+    def chosen(self, answer: Answer, chances: np.ndarray | None = None) -> np.ndarray:
+        """Which of the ranked nodes are in the set. A method's own choice stands."""
+        if answer.sizes is not None:
+            return answer.selected
+        nodes = answer.ranking.nodes
+        chances = self.chances(answer.ranking) if chances is None else chances
         least = np.full(nodes.shape, self.threshold)
         if self.labels:
             places = np.searchsorted(self.labels, nodes).clip(max=len(self.labels) - 1)

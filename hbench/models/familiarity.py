@@ -11,8 +11,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from hbench.contract import Documents
+from hbench.contract import Documents, Task
+from hbench.labels import class_sizes
 from hbench.models.features import check_range
+from hbench.taxonomy import Taxonomy
+from hbench.text.counts import document_frequency
 
 _UNUSUAL_SHARE = 0.01
 _ENOUGH_EVIDENCE = 0.5
@@ -58,7 +61,7 @@ class Familiarity:
 
     @classmethod
     def fit(
-        cls, held_out: Knowledge, specificity: np.ndarray, sizes: np.ndarray, nonsense: float
+        cls, held_out: Knowledge, specificity: np.ndarray, shares: np.ndarray, nonsense: float
     ) -> Self:
         """Only documents that are less known than nearly all the held-out ones lose confidence."""
         some = held_out.coverage > 0
@@ -66,10 +69,17 @@ class Familiarity:
             float(np.quantile(each[some], _UNUSUAL_SHARE)) if some.any() else 1.0
             for each in held_out
         )
-        shares = (sizes / sizes.sum()).tolist()
         return cls(
-            specificity.tolist(), shares, min(evidence, _ENOUGH_EVIDENCE), coverage, nonsense
+            specificity.tolist(),
+            shares.tolist(),
+            min(evidence, _ENOUGH_EVIDENCE),
+            coverage,
+            nonsense,
         )
+
+    def validate(self, taxonomy: Taxonomy, terms: int) -> None:
+        if (len(self.shares), len(self.specificity)) != (len(taxonomy), terms):
+            raise ValueError("the calibration is for another taxonomy or vocabulary")
 
     def of(self, whole: Documents, known: Documents) -> np.ndarray:
         evidence, coverage = Knowledge.of(whole, known, self._specificity)
@@ -92,20 +102,31 @@ class Familiarity:
         return np.array(self.shares)
 
 
-def term_specificity(counts: csr_matrix, members: csr_matrix) -> np.ndarray:
-    """For each term, how often two documents that have it share a class, beyond chance.
+def class_shares(task: Task) -> np.ndarray:
+    """The share of the documents that have each node. Without any, the leaves share equally."""
+    tree, documents = task.taxonomy, len(task.documents)
+    labels = task.labels if documents else tree.leaves
+    return class_sizes(labels, len(tree)) / (documents or len(labels))
 
-    `members` has shape (documents, nodes). The result is near 0 for "is" and never quite 0.
+
+def term_specificity(task: Task) -> np.ndarray:
+    """For each term, how often two documents that have it share a label, beyond chance.
+
+    It is near 0 for "is", and never quite 0.
     """
-    by_class = members.T.tocsr().astype(float) @ (counts != 0)
-    sizes = np.asarray(members.sum(axis=0), float).ravel()
-    chance = sizes @ (sizes - 1) / max(sizes.sum() * (sizes.sum() - 1), 1)
-    documents, squares = (
-        np.asarray(each.sum(axis=0)).ravel() for each in (by_class, by_class.power(2))
-    )
-    agreement = (squares - documents) / np.maximum(documents * (documents - 1), 1)
-    seen = np.maximum(agreement - chance, 0) / ((1 - chance) or 1)
+    members, present = task.label_matrix.astype(float), task.documents.counts != 0
+    labels_each = members.nnz / members.shape[0] if members.nnz else 1
+
+    def agreement(by_class: csr_matrix, documents: np.ndarray) -> np.ndarray:
+        pairs = np.asarray((by_class.power(2) - by_class).sum(axis=0)).ravel()
+        return np.asarray(pairs / np.maximum(documents * (documents - 1), 1) / labels_each)
+
+    documents = document_frequency(present)
+    [chance] = agreement(csr_matrix(members.sum(axis=0).T), np.array(members.shape[0]))
+    seen = np.maximum(agreement(members.T.tocsr() @ present, documents) - chance, 0)
+    seen /= (1 - chance) or 1
     # A rare term has few pairs or none, and leans on what terms of two documents show.
     rare = (seen[documents == 2].sum() + 0.5) / ((documents == 2).sum() + 1)
-    specificity = (seen * np.maximum(documents - 1, 0) + rare) / np.maximum(documents, 1)
+    uses = np.where(documents, documents, document_frequency(task.descriptions.counts))
+    specificity = (seen * np.maximum(documents - 1, 0) + rare) / np.maximum(uses, 1)
     return np.asarray(np.clip(specificity.round(_DECIMALS), 10.0**-_DECIMALS, 1))

@@ -24,7 +24,7 @@ from hbench.errors import UsageError
 from hbench.models import format_1
 from hbench.models.answers import Answer
 from hbench.models.archive import Members, new_member
-from hbench.models.calibration import Calibration
+from hbench.models.calibration import Calibration, SetCalibration
 from hbench.models.fitted import OWN_FOLDER, STATE_ZIP, Fitted
 from hbench.models.installed import Installed
 from hbench.models.state import STATE, NeedsTrust, Newer
@@ -46,6 +46,8 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     text_columns: Sequence[str]
     has_texts: bool
     calibration: dict[str, Any]
+    multilabel: bool = False
+    """Whether it gives sets of labels, and so has a `SetCalibration`."""
     ranked: Annotated[int, msgspec.Meta(ge=1)] = RANKED
     """How many places of a ranking the calibration was shown."""
     tokenizer: Literal[1] = 1
@@ -95,7 +97,7 @@ class ModelFile:
             self.manifest = msgspec.convert(described, Manifest)
             tree = msgspec.convert(self.manifest.taxonomy, _Taxonomy)
             self.taxonomy = Taxonomy(**msgspec.structs.asdict(tree))
-            self.calibration = _calibration(self.manifest.calibration)
+            self.calibration = _calibration(self.manifest)
             self.calibration.validate(self.taxonomy, len(self.manifest.vocabulary))
             self.vocabulary = Vocabulary(self.manifest.vocabulary)
             method, unpack = self._method(installed), partial(self._unpack, members)
@@ -200,10 +202,13 @@ def _in_this_format(members: Members) -> tuple[dict[str, Any], Any]:
     return described, json.loads(members.read(STATE))
 
 
-def _calibration(stored: dict[str, Any]) -> Calibration:
-    for name in stored.keys() - {field.name for field in fields(Calibration)}:
+def _calibration(manifest: Manifest) -> Calibration | SetCalibration:
+    kind: type[Calibration | SetCalibration] = (
+        SetCalibration if manifest.multilabel else Calibration
+    )
+    for name in manifest.calibration.keys() - {field.name for field in fields(kind)}:
         raise ValueError(f"its calibration has the unknown field {name!r}")
-    return msgspec.convert(stored, Calibration)
+    return msgspec.convert(manifest.calibration, kind)
 
 
 def _cause(error: Exception) -> str:

@@ -11,11 +11,12 @@ import msgspec
 import numpy as np
 
 from hbench.contract import RANKED, Documents, Task
+from hbench.discovery.parameters import Thresholds
 from hbench.discovery.parts import implementation
 from hbench.labels import Labels, are_sets, label_matrix
 from hbench.models.answers import Answer, checked_answer
 from hbench.models.archive import Members
-from hbench.models.cut import Cut, Thresholds
+from hbench.models.cut import Cut
 from hbench.models.holding_out import held_out
 from hbench.models.installed import Installed
 from hbench.models.state import STATE, Decoder, Encoder, Member, NeedsTrust, tag_in
@@ -95,12 +96,8 @@ class Fitted:
         """The best node or, on sets, those that the method or else the cut chooses."""
         if not self.sets:
             return answer.ranking.nodes[:, 0]
-        ranking, cut = answer.ranking, self.cut
-        if answer.sizes is None and cut:
-            chosen = cut.chosen(ranking.nodes, cut.chances(ranking))
-        else:
-            chosen = answer.selected
-        return label_matrix(np.where(chosen, ranking.nodes, -1), self.nodes)
+        chosen = self.cut.chosen(answer) if self.cut else answer.selected
+        return label_matrix(np.where(chosen, answer.ranking.nodes, -1), self.nodes)
 
     def save(self, constructor: Any, folder: Path) -> int:
         """As typed state, or else by the method's own `save`, or else by pickle.

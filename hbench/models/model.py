@@ -2,15 +2,20 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from threading import Lock
 from typing import Any, NamedTuple, cast
 
-from hbench.contract import Documents, Ranking
+import numpy as np
+
+from hbench.contract import Documents
 from hbench.data.tables.rows import joined_text
 from hbench.data.tables.table import Table
 from hbench.data.tables.typed import as_cell
 from hbench.errors import UsageError
-from hbench.models.confidence import answers
+from hbench.models.answers import Answer
+from hbench.models.calibration import SetCalibration
+from hbench.models.confidence import with_confidences
 from hbench.models.file import ModelFile
 from hbench.models.inputs import open_input
 from hbench.text.counts import count_terms
@@ -33,6 +38,7 @@ class Model:
     ) -> None:
         self._file = ModelFile(path, trust, mmap)
         self.manifest, self.taxonomy = self._file.manifest, self._file.taxonomy
+        self.multilabel = self.manifest.multilabel
         self._lock = Lock()  # A method or its tokeniser may not be safe in two threads at once.
 
     def __getstate__(self) -> dict[str, Any]:
@@ -42,35 +48,42 @@ class Model:
         vars(self).update(state, _lock=Lock())
 
     def predict(
-        self, documents: Iterable[Any] | Documents, *, top: int = 1, min_confidence: float = 0
+        self,
+        documents: Iterable[Any] | Documents,
+        *,
+        top: int | None = None,
+        min_confidence: float = 0,
     ) -> list[list[Prediction]]:
-        """For each document, up to `top` predictions, best first.
+        """For each document its best path, or its set of labels, or else the `top` best.
 
         `documents` are texts, where None and NaN are empty ones, or a frame with the model's text
-        columns. With `min_confidence`, the first backs off to its deepest ancestor that is that
-        sure.
+        columns. With `min_confidence`, the best path backs off to its deepest ancestor that is
+        that sure, and a set loses the labels that are not.
         """
         if isinstance(documents, str | bytes | Mapping):
             raise UsageError("Give a list of texts or a frame, not one text or a dict.")
-        if top < 1 or not 0 <= min_confidence <= 1:
+        if (top is not None and top < 1) or not 0 <= min_confidence <= 1:
             raise UsageError("--top must be at least 1, and --min-confidence from 0 to 1.")
-        whole = self._counted(documents)
+        whole, file = self._counted(documents), self._file
         if not len(whole):
             return []
-        calibration = self._file.calibration
-        nodes, chances, rest = answers(self._ranked, whole, self._file.vocabulary, calibration)
-        if min_confidence:
+        calibration = file.calibration
+        answer, chances, rest = with_confidences(self._answer, whole, file.vocabulary, calibration)
+        nodes = answer.ranking.nodes.copy()
+        given = (nodes >= 0) & (np.arange(nodes.shape[1]) < (top or 1))
+        if isinstance(calibration, SetCalibration):
+            given = given if top else calibration.chosen(answer, chances)
+            given &= chances >= min_confidence
+        elif min_confidence:
             safer = calibration.backed_off(nodes, chances, rest, self.taxonomy, min_confidence)
             nodes[:, 0], chances[:, 0] = safer
-        paths = {node: self.taxonomy.path(node) for node in set(nodes[:, :top].ravel().tolist())}
-        return [
-            [
-                Prediction(paths[node], chance if node >= 0 else None)
-                for place, (node, chance) in enumerate(zip(*row, strict=True))
-                if node >= 0 or place == 0
-            ]
-            for row in zip(nodes[:, :top].tolist(), chances[:, :top].tolist(), strict=True)
-        ]
+
+        paths = {node: self.taxonomy.path(node) for node in set(nodes[given].tolist())}
+        found = (
+            Prediction(paths[node], chance if node >= 0 else None)
+            for node, chance in zip(nodes[given].tolist(), chances[given].tolist(), strict=True)
+        )
+        return [list(islice(found, size)) for size in given.sum(axis=1).tolist()]
 
     def _counted(self, documents: Any) -> Documents:
         if isinstance(documents, Documents):
@@ -81,6 +94,6 @@ class Model:
         cells = map(as_cell, documents)
         return count_terms([c if isinstance(c, str) else joined_text([c], [0]) for c in cells])[0]
 
-    def _ranked(self, known: Documents) -> Ranking:
+    def _answer(self, known: Documents) -> Answer:
         with self._lock:
-            return self._file.answer(known).ranking
+            return self._file.answer(known)
