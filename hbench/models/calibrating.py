@@ -22,7 +22,7 @@ from hbench.text.tokens import tokenize
 
 _RIDGE = 0.1
 _NONSENSE_TEXTS, _MOST_WORDS, _SHORTEST_WORD = 200, 8, 4
-_NONSENSE_QUANTILE = 0.95
+_NONSENSE_QUANTILE = 0.99
 _NONSENSE_UNSEEN = 0.5  # Where none can be made, as in scripts whose every character is a term.
 
 
