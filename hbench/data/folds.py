@@ -65,7 +65,8 @@ def all_but_test(dataset: Dataset) -> Dataset:
 def _phrases_of_class_texts(dataset: Dataset) -> Fold:
     """With no documents, a few words cut out of a leaf's text stand in for one."""
     tree, texts = dataset.taxonomy, list(all_but_test(dataset).class_texts)
-    rng, phrases = np.random.default_rng(0), {}
+    rng = np.random.default_rng(0)
+    phrases: dict[int, str] = {}
     for leaf in rng.permutation(tree.leaves).tolist():
         words = texts[leaf].split()
         if len(phrases) < _ENOUGH_HELD_OUT and (size := min(_PHRASE_WORDS, len(words) // 2)):

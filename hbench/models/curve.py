@@ -1,6 +1,7 @@
 """A rising curve over log-odds, for what a linear model of chances gets wrong."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,7 @@ class Curve:
         return expit(np.interp(logits, self.knots, self.heights) if self.knots else logits)
 
 
-def fit_curve(logits: np.ndarray, right: np.ndarray) -> dict[str, list[float]]:
+def fit_curve(logits: np.ndarray, right: np.ndarray) -> dict[str, Any]:
     """A `Curve`'s fields, held towards no change. Noisy labels, for one, flatten its upper end."""
     knots = np.array(KNOTS)
 
