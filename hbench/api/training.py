@@ -51,7 +51,7 @@ class Training:
             return f"Confidences are calibrated on {self.held_out:,} held out {score}."
         return (
             f"With no labelled text, confidences rest on {self.held_out:,} phrases cut from the "
-            f"classes' own texts {score}. On real documents they may be well off."
+            f"classes' own texts {score}. They are only rough for real documents."
         )
 
 
