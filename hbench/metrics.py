@@ -71,14 +71,15 @@ def leaving_each_out(taxonomy: Taxonomy, truth: Any, predicted: Any, ranking: An
     return _scores(sums, len(taxonomy))
 
 
-def first_choices(predicted: np.ndarray) -> np.ndarray:
-    return predicted[:, 0] if predicted.ndim == 2 else predicted
+def micro_leaving_each_out(taxonomy: Taxonomy, truth: Labels, chosen: Labels) -> Terms:
+    """That part of `leaving_each_out`, which is quick since it needs no ancestors."""
+    terms = _Overlap.of_labels(taxonomy, truth, chosen).by_document("")
+    return _pooled("micro_", *(values.sum() - values for values in terms.values()))
 
 
 def class_counts(taxonomy: Taxonomy, truth: Labels, chosen: Labels) -> np.ndarray:
     """Shape (3, nodes): each node's hits, predictions and true documents."""
-    sides = (label_matrix(each, len(taxonomy)) for each in (truth, chosen))
-    return _Overlap.of(*sides).by_node()
+    return _Overlap.of_labels(taxonomy, truth, chosen).by_node()
 
 
 def class_terms(counts: np.ndarray) -> Terms:
@@ -108,6 +109,10 @@ class _Overlap(NamedTuple):
     @classmethod
     def of(cls, true: csr_matrix, chosen: csr_matrix) -> _Overlap:
         return cls(true.multiply(chosen).tocsr(), chosen, true)
+
+    @classmethod
+    def of_labels(cls, taxonomy: Taxonomy, truth: Labels, chosen: Labels) -> _Overlap:
+        return cls.of(*(label_matrix(each, len(taxonomy)) for each in (truth, chosen)))
 
     def by_document(self, prefix: str) -> Terms:
         return {prefix + name: np.diff(each.indptr) for name, each in self._asdict().items()}
@@ -227,11 +232,16 @@ def _scores(sums: dict[str, Any], nodes: int) -> dict[str, Any]:
         "h_macro_f1": sums["node_f1"] / nodes,
     }
     for metric, side in (("micro_", ""), ("h_", "h_")):
-        hits, chosen, true = (sums[side + name] for name in _Overlap._fields)
-        scores[f"{metric}precision"] = _ratio(hits, chosen)
-        scores[f"{metric}recall"] = _ratio(hits, true)
-        scores[f"{metric}f"] = _ratio(2 * hits, chosen + true)
+        scores |= _pooled(metric, *(sums[side + name] for name in _Overlap._fields))
     return {name: scores[name] for name in SCORES if name in scores}
+
+
+def _pooled(prefix: str, hits: Any, chosen: Any, true: Any) -> dict[str, Any]:
+    return {
+        f"{prefix}precision": _ratio(hits, chosen),
+        f"{prefix}recall": _ratio(hits, true),
+        f"{prefix}f": _ratio(2 * hits, chosen + true),
+    }
 
 
 def _ratio(above: Any, below: Any) -> Any:

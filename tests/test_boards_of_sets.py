@@ -65,6 +65,7 @@ def test_a_board_of_sets_is_judged_by_micro_f_unless_another_is_named(project, b
     for board in (hbench.board("made-up"), hbench.board("made-up", sort="peak_mb")):
         assert [(row.run.method, row.tied) for row in board] == [("broad", True), ("narrow", False)]
         assert np.mean(board[0].interval) == pytest.approx(12 / 17)
+        assert board[0].interval == hbench.show("broad").intervals["micro_f"]
     exact = hbench.board("made-up", sort="accuracy")[0]
     assert exact.run.method == "narrow"
     wilson = stats.binomtest(10, 40).proportion_ci(method="wilson")

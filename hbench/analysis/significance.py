@@ -9,8 +9,9 @@ import numpy as np
 from scipy.special import betainc, ndtri, stdtr, stdtrit
 
 from hbench.labels import Labels, Predictions
-from hbench.metrics import leaving_each_out
+from hbench.metrics import Terms, leaving_each_out, micro_leaving_each_out
 from hbench.records import Benchmark, Run
+from hbench.taxonomy import Taxonomy
 
 Interval = tuple[float, float]
 
@@ -97,14 +98,22 @@ def jackknife(
     for run, predicted in zip(runs, predictions, strict=True):
         # To leave out one copy of several would hardly move a macro average.
         kept, places = _without_repeats(benchmark, predicted)
-        answers = predicted[kept]
-        scored = benchmark.taxonomy, benchmark.truth[kept], answers.chosen, answers.ranking
-        without = leaving_each_out(*scored) if len(kept) > 1 else dict.fromkeys(keys, np.zeros(1))
+        without = _without_each(benchmark.taxonomy, benchmark.truth[kept], predicted[kept], keys)
         for key in keys:
             others = without[key][places]
             values = run.metrics[key] + (len(kept) - 1) * (others.mean() - others)
             tables[key].append(np.round(values, _ROUNDING))
     return {key: Sample.of(np.array(table), benchmark.originals) for key, table in tables.items()}
+
+
+def _without_each(
+    taxonomy: Taxonomy, truth: Labels, predicted: Predictions, keys: Sequence[str]
+) -> Terms:
+    if len(predicted) == 1:
+        return dict.fromkeys(keys, np.zeros(1))
+    if all(key.startswith("micro_") for key in keys):
+        return micro_leaving_each_out(taxonomy, truth, predicted.chosen)
+    return leaving_each_out(taxonomy, truth, predicted.chosen, predicted.ranking)
 
 
 def _without_repeats(benchmark: Benchmark, predicted: Predictions) -> tuple[np.ndarray, np.ndarray]:
