@@ -257,6 +257,7 @@ class Audit:
             "name": self.name,
             "note": self.note,
             "documents": self.documents,
+            "labels_per_document": int(self.training_sizes.sum()) / max(self.documents["train"], 1),
             "nodes": len(tree),
             "nodes_with_several_parents": len(np.unique(tree.extra_edges[:, 0])),
             "nodes_by_level": np.bincount(tree.depths)[1:].tolist(),
