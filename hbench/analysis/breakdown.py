@@ -51,7 +51,7 @@ class Branch:
 
 @dataclass(frozen=True)
 class Confusion:
-    """On sets, of the documents that lack just one label and have just one wrongly."""
+    """On sets, one label is missed and the other is wrongly added in the same document."""
 
     truth: tuple[str, ...]
     predicted: tuple[str, ...]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -123,25 +122,30 @@ class Choices:
         ]
 
     def confusions(self, texts: Sequence[str] | None) -> list[Confusion]:
-        pairs, rows_of = Counter[tuple[int, int]](), dict[tuple[int, int], set[int]]()
-        for each in self.chosen:
-            missed, added = self.true > each, each > self.true
-            [rows] = np.nonzero((missed.getnnz(axis=1) == 1) & (added.getnnz(axis=1) == 1))
-            swaps = zip(missed[rows].indices.tolist(), added[rows].indices.tolist(), strict=True)
-            for row, pair in zip(rows.tolist(), swaps, strict=True):
-                pairs[pair] += 1
-                rows_of.setdefault(pair, set()).add(row)
-        return [
-            Confusion(
+        """The commonest or, on sets, those that are the most standard errors above chance."""
+        from scipy.sparse import vstack  # Slow to import, and showing a board needs none.
+
+        missed = vstack([self.true > each for each in self.chosen], "csc", float)
+        added = vstack([each > self.true for each in self.chosen], "csc", float)
+        pairs = (missed.T @ added).tocoo()
+        weights = pairs.data
+        if self.of_sets:  # Else the commonest labels would be paired with one another.
+            expected = missed.getnnz(axis=0)[pairs.row] / missed.shape[0]
+            weights = (weights - expected * added.getnnz(axis=0)[pairs.col]) / np.sqrt(weights)
+
+        def confusion(place: int) -> Confusion:
+            true, given = pairs.row[place], pairs.col[place]
+            rows = np.intersect1d(missed[:, true].indices, added[:, given].indices)
+            return Confusion(
                 truth=self.tree.path(true),
                 predicted=self.tree.path(given),
-                documents=count / len(self.chosen),
-                examples=_examples(texts, sorted(rows_of[true, given])),
+                documents=float(pairs.data[place]) / len(self.chosen),
+                examples=_examples(texts, np.unique(rows % self.true.shape[0])),
                 truth_titles=self.tree.title_path(true),
                 predicted_titles=self.tree.title_path(given),
             )
-            for (true, given), count in pairs.most_common(_LISTED)
-        ]
+
+        return list(map(confusion, _largest(weights)))
 
     def missed(self, texts: Sequence[str] | None) -> list[LabelError]:
         return self._lacking(self.true, self.shares, texts)
@@ -170,16 +174,20 @@ class Choices:
                 titles=self.tree.title_path(node),
                 documents=float(counts[node]),
                 out_of=float(totals[node]),
-                examples=_examples(texts, errors[:, node].nonzero()[0].tolist()),
+                examples=_examples(texts, errors[:, node].nonzero()[0]),
             )
-            for node in np.argsort(-counts, kind="stable")[:_LISTED].tolist()
-            if counts[node] > 1e-9
+            for node in _largest(counts)
         ]
+
+
+def _largest(values: np.ndarray) -> list[int]:
+    """The places of a few, of those above 0."""
+    return [int(at) for at in np.argsort(-values, kind="stable")[:_LISTED] if values[at] > 1e-9]
 
 
 def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return np.asarray(part / np.where(whole > 0, whole, 1))
 
 
-def _examples(texts: Sequence[str] | None, rows: list[int]) -> list[str]:
+def _examples(texts: Sequence[str] | None, rows: np.ndarray) -> list[str]:
     return [texts[row] for row in rows[:_EXAMPLES]] if texts else []

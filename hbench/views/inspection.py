@@ -19,7 +19,7 @@ from hbench.views.plots import sizes_plot
 from hbench.views.tables import ResultTable
 from hbench.views.terminal import footnotes, heading, spaced, table_view
 
-_EXAMPLE_CHARACTERS = 150
+_EXAMPLE_CHARACTERS, _PATH_WIDTH = 150, 50
 
 
 def breakdown_view(found: Breakdown) -> RenderableType:
@@ -89,7 +89,8 @@ def branches_table(found: Breakdown) -> ResultTable:
             while len(only := below(branch.path)) == 1:
                 [branch] = only
             joint, rail = ("└ ", "  ") if place == len(children) else ("├ ", "│ ")
-            name = indent + joint * bool(path) + _short_path(branch.titles[len(path) :])
+            name = indent + joint * bool(path)
+            name += _short_path(branch.titles[len(path) :], _PATH_WIDTH - len(name) - 8 * sets)
             scores = _f1_cells(branch) if sets else [f"{branch.accuracy:.3f}"]
             yield [name, f"{branch.documents:,}", *scores, "weak" * branch.weak]
             yield from lines(branch.path, indent + rail * bool(path))
@@ -136,7 +137,8 @@ def _confusions_table(found: Breakdown) -> ResultTable:
 
 
 def _on_pairs(found: Breakdown) -> list[str]:
-    return ["Of the documents with just one label missed and one added."] * found.row.run.of_sets
+    note = "One label missed and the other added, most clearly more often than by chance."
+    return [note] * found.row.run.of_sets
 
 
 def comparison_view(found: Comparison) -> RenderableType:
@@ -262,10 +264,10 @@ def _count(documents: float) -> str:
     return f"{documents:,.1f}".removesuffix(".0")
 
 
-def _short_path(path: Sequence[str]) -> str:
+def _short_path(path: Sequence[str], width: int = _PATH_WIDTH) -> str:
     """The last name, with as many of those above it as stay readable."""
     kept = 1
-    while kept < len(path) and sum(len(name) + 3 for name in path[-kept - 1 :]) <= 50:
+    while kept < len(path) and sum(len(name) + 3 for name in path[-kept - 1 :]) <= width:
         kept += 1
     return Taxonomy.SEPARATOR.join([*[".."] * (kept < len(path)), *path[-kept:]])
 
