@@ -101,6 +101,16 @@ def test_a_summary_ranks_boards_of_both_kinds_together(benchmark):
     assert hbench.summary("one").metric == "accuracy"
 
 
+def test_no_best_is_named_for_a_metric_that_older_runs_lack(benchmark):
+    def metrics():
+        return {each.metric for each in hbench.summary().best}
+
+    before, older = metrics(), made_up(benchmark, BROAD)
+    del older.run.metrics["h_macro_f1"]
+    store(DB, benchmark, [older])
+    assert before - metrics() == {"h_macro_f1"}
+
+
 def test_show_says_which_labels_are_missed_and_which_added(benchmark):
     found = json.loads(json.dumps(hbench.show("broad").as_dict()))
 

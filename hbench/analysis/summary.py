@@ -10,6 +10,9 @@ from hbench.analysis.rows import merit, setting_key
 from hbench.metrics import SCORES
 from hbench.records import Board, Row
 
+_NEWER_METRICS = ("h_macro_f1",)
+"""An older hbench's runs lack these, and the best of the others may be far from the best."""
+
 
 @dataclass(frozen=True)
 class MethodScores:
@@ -116,7 +119,8 @@ def best_results(boards: Sequence[Board]) -> list[Best]:
     for board in boards:
         for metric in SCORES:
             scores = [(row.run.metrics[metric], row) for row in board if metric in row.run.metrics]
-            if scores:
+            partial = len(scores) < sum(row.run.status == "ok" for row in board)
+            if scores and not (partial and metric in _NEWER_METRICS):
                 merits = [merit(metric, score) for score, _ in scores]
                 best.append(Best(board.dataset, metric, *scores[merits.index(max(merits))]))
     return best
