@@ -38,7 +38,11 @@ def test_a_task_folder_is_read_without_document_numbers_or_test_terms(tmp_path, 
     [
         ("test.txt", "0 0:1 7:1\n", "all 0. Add validation.txt"),
         ("train.txt", "3 7:1\n9 7:1\n", "line 2: category '9' is not in"),
-        ("train.txt", "3,4 7:1\n", "line 1: .* several labels"),
+        ("train.txt", "3 7:1\n 7:1\n", "line 2: this line has no label"),
+        ("train.txt", "3 7:1\n3 4 7:1\n", "line 2: expected labels parted by commas"),
+        ("train.txt", "3 7:1\n4 7:-1\n", "line 2: expected id:count.* '7:-1'"),
+        ("train.txt", "3 7:1\n4 100000000:1\n", "line 2: expected id:count"),
+        ("train.txt", "3 9 2\n3 7:1\n", "line 1: the header counts 3 documents"),
         ("train.txt", "3 7:1 8:\n", "line 1: expected id:count.* '8:'"),
     ],
 )

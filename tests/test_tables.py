@@ -87,7 +87,6 @@ def test_labels_stay_as_typed(tmp_path):
             "line 3: 'A > B; C > D' looks like several",
         ),
         ("text,label\nx,Hats\ny,Bags\nz,Hats|Bags\n", "line 4: .* several labels"),
-        ("text,path\nx,\"['A > B', 'C > D']\"\n", "line 2: .* several labels"),
         ("text,l1\n", "no rows"),
         ("", "empty"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0", "not text"),
@@ -214,8 +213,6 @@ def test_json_lines_name_their_faults(tmp_path):
     good = json.dumps({"text": "x", "path": ["A"]})
     with pytest.raises(UsageError, match="line 2: this is not a JSON object"):
         read(tmp_path, f"{good}\n{good[:-1]}\n", "data.jsonl")
-    with pytest.raises(UsageError, match=r"line 1: .* several labels"):
-        read(tmp_path, json.dumps({"text": "x", "path": [["A"], ["B"]]}), "data.jsonl")
 
 
 def test_too_many_classes_are_refused_at_once(tmp_path, monkeypatch):

@@ -1,13 +1,15 @@
 """Reading a user's file as text."""
 
+import bz2
 import gzip
 import re
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from hbench.errors import UsageError
 
@@ -15,12 +17,14 @@ STANDARD_INPUT = Path("-")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _WIDE = re.compile("\0[^\0]\0")  # UTF-16 without its mark can be valid UTF-8.
 _SAMPLE_LINES = 1000
+_HEAD_LINES = 100
+_UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open}
 
 
 def read_lines(
     path: Path, encoding: str | None = None, option: str = "--encoding"
 ) -> Iterator[str]:
-    """The file's lines, unpacked if its name ends in .gz, with every line ending as `\\n`.
+    """The file's lines, unpacked if its name ends in .gz or .bz2, with every line ending as `\\n`.
 
     It is opened once, so it may be a pipe. `option` is how the user would give `encoding`.
     """
@@ -46,14 +50,33 @@ def read_lines(
         raise UsageError(f"Cannot read {path}: {getattr(error, 'strerror', 0) or error}.") from None
 
 
+class TextFile:
+    """A file whose first lines can be looked at before it is read, even if it is a pipe."""
+
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        self.path, self._encoding = path, encoding
+        self._once = path == STANDARD_INPUT or path.is_fifo()
+        self._rest = read_lines(path, encoding)
+
+    @cached_property
+    def head(self) -> list[str]:
+        lines = self._rest if self._once else self.lines()
+        return list(islice(lines, _HEAD_LINES))
+
+    def lines(self) -> Iterator[str]:
+        if self._once:
+            return chain(self.head, self._rest)
+        return read_lines(self.path, self._encoding)
+
+
 def bad_line(path: Path | str, line: int, cause: str) -> UsageError:
     return UsageError(f"{path}, line {line}: {cause}")
 
 
 def _opened(path: Path, encoding: str) -> IO[str]:
     # Bad bytes are let through as surrogates, so that their line is known.
-    if path.suffix.lower() == ".gz":
-        return gzip.open(path, "rt", encoding=encoding, errors="surrogateescape")
+    if unpack := _UNPACKERS.get(path.suffix.lower()):
+        return unpack(path, "rt", encoding=encoding, errors="surrogateescape")
     piped = path == STANDARD_INPUT
     source = sys.stdin.fileno() if piped else path
     return open(source, encoding=encoding, errors="surrogateescape", closefd=not piped)

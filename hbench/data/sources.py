@@ -4,19 +4,26 @@ import os
 import pickle
 import re
 from collections.abc import Callable, Container, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any
 
 from hbench.contract import Dataset
-from hbench.data.lshtc import lshtc_files, read_lshtc
+from hbench.data.files import TextFile
+from hbench.data.lines.folder import DESCRIPTIONS, LSHTC1_HIERARCHY, hierarchy_file, line_files
+from hbench.data.lines.vector_sets import read_vector_set
+from hbench.data.lines.vectors import holds_vectors
 from hbench.data.tables.folder import table_files, taxonomy_files
+from hbench.data.tables.labelled_lines import Lines, fasttext, form_of
 from hbench.data.tables.reader import read_classes_alone, read_tables
+from hbench.data.tables.rows import TYPED_SUFFIXES, kind_of
 from hbench.data.tables.table import Table
 from hbench.data.wos import read_wos, wos_files
 from hbench.errors import UsageError
+
+_CHOICES_FOR_VECTORS = ("encoding", "skip_bad_labels", "code_levels", "break_cycles")
 
 
 @dataclass(frozen=True)
@@ -34,7 +41,7 @@ def dataset_source(name: str, dataset: Dataset) -> Source:
 
 
 def table_source(table: Table, name: str | None = None) -> Source:
-    """Frames, a table file, a taxonomy alone, or a folder of tables, of LSHTC or of WOS."""
+    """Frames, a taxonomy alone, or a file or folder of tables, labelled lines, vectors or WOS."""
     taxonomy = {"taxonomy": Path(table.taxonomy).expanduser()} if table.taxonomy else {}
     if not isinstance(table.source, str | os.PathLike) and (
         table.source is not None or not taxonomy
@@ -82,27 +89,63 @@ def hash_files(paths: Iterable[Path]) -> str:
 
 
 def _files(path: Path, table: Table) -> tuple[dict[str, Path], Callable[[], Dataset]]:
+    """Those that are read, by role, and what reads them."""
     if table.source is None:
         return {}, partial(read_classes_alone, table)
     files = table_files(path) if path.is_dir() else {"train": path}
-    if "train" in files:
-        own = taxonomy_files(path) if path.is_dir() and not table.taxonomy else []
-        if len(own) > 1:
-            raise UsageError(f"{path} has {own[0].name} and {own[1].name}. Pass --taxonomy.")
-        if own:
-            return files | {"taxonomy": own[0]}, partial(read_tables, files, table, own[0])
-        _check_taxonomy_choices(table)
-        return dict(files), partial(read_tables, files, table)
-    for find, read in ((lshtc_files, read_lshtc), (wos_files, read_wos)):
-        if files := find(path):
-            refuse_choices(table, str(path), but=("encoding", "break_cycles"))
-            return files, partial(read, files, table.encoding)
+    if "train" in files or (files := line_files(path)):
+        return _splits(path, files, table)
+    if files := wos_files(path):
+        refuse_choices(table, str(path), but=("encoding", "break_cycles"))
+        return files, partial(read_wos, files, table.encoding)
     if tasks := sorted(file.parent for file in path.glob("Task*/test.txt")):
         raise UsageError(f"{path} holds LSHTC tasks. Name one, such as '{tasks[0]}'.")
     raise UsageError(
         f"{path} has no training split. A data set's folder holds train.csv and, optionally, "
         "validation.csv and test.csv."
     )
+
+
+def _splits(
+    path: Path, files: dict[str, Path], table: Table
+) -> tuple[dict[str, Path], Callable[[], Dataset]]:
+    """The training file's first lines tell a table from labelled lines and from vectors."""
+    own = _own_taxonomy(path, table)
+    hierarchy = hierarchy_file(path) if path.is_dir() and not table.taxonomy else None
+    kind, sources = kind_of(files["train"]), dict[str, Any](files)
+    if kind not in TYPED_SUFFIXES:
+        texts = {role: TextFile(file, table.encoding) for role, file in files.items()}
+        form = form_of(texts["train"].head, table)
+        lshtc1 = kind == "txt" and hierarchy is not None and hierarchy.name == LSHTC1_HIERARCHY
+        if form is not fasttext and (holds_vectors(texts["train"].head) or (lshtc1 and not form)):
+            return _vectors(path, texts, table, hierarchy or own)
+        sources = {role: Lines(file, form) for role, file in texts.items()}
+        if form:
+            table, own = replace(table, lists="sets"), own or hierarchy
+    if not own:
+        _check_taxonomy_choices(table)
+    return files | ({"taxonomy": own} if own else {}), partial(read_tables, sources, table, own)
+
+
+def _vectors(
+    path: Path, texts: dict[str, TextFile], table: Table, hierarchy: Path | None
+) -> tuple[dict[str, Path], Callable[[], Dataset]]:
+    if not hierarchy:
+        _check_taxonomy_choices(table)
+    of_taxonomy = [choice for choice in table.choices() if choice.startswith("taxonomy")]
+    refuse_choices(table, str(path), but=(*of_taxonomy, *_CHOICES_FOR_VECTORS))
+    if (described := path / f"{DESCRIPTIONS}.txt").is_file():
+        texts[DESCRIPTIONS] = TextFile(described, table.encoding)
+    files = {role: text.path for role, text in texts.items()}
+    files |= {"hierarchy": hierarchy} if hierarchy else {}
+    return files, partial(read_vector_set, texts, table, hierarchy)
+
+
+def _own_taxonomy(path: Path, table: Table) -> Path | None:
+    own = taxonomy_files(path) if path.is_dir() and not table.taxonomy else []
+    if len(own) > 1:
+        raise UsageError(f"{path} has {own[0].name} and {own[1].name}. Pass --taxonomy.")
+    return own[0] if own else None
 
 
 def refuse_choices(table: Table, name: str, but: Container[str] = ()) -> None:

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hbench.contract import Documents
-from hbench.data.files import STANDARD_INPUT, read_lines
-from hbench.data.lshtc import parse_documents
+from hbench.data.files import STANDARD_INPUT, TextFile, read_lines
+from hbench.data.lines.vectors import holds_vectors, is_header, parse_documents
 from hbench.data.tables.columns import text_columns
-from hbench.data.tables.rows import joined_text, kind_of, open_table
+from hbench.data.tables.labelled_lines import fasttext
+from hbench.data.tables.rows import TYPED_SUFFIXES, joined_text, kind_of, open_table
 from hbench.data.tables.table import Table
 from hbench.errors import UsageError
 from hbench.models.file import Manifest
@@ -29,17 +30,13 @@ def open_input(
     The rows hold text or, if `typed`, the values as they were stored.
     """
     source = table.source
-    plain = isinstance(source, Path) and (source == STANDARD_INPUT or kind_of(source) == "txt")
-    if plain and not (table.text and manifest.has_texts):  # Naming a column says it is a table.
-        lines = (line.removesuffix("\n") for line in read_lines(source, table.encoding))
-        if manifest.has_texts:
-            return ["text"], _batches(([line], line) for line in lines)
-        numbered = _batches(([number], line) for number, line in enumerate(lines, start=1))
-        return ["line"], (_as_vectors(source, batch) for batch in numbered)
     if not manifest.has_texts:
-        raise UsageError(
-            "This model was trained on vectors. Give it a .txt file in LSHTC's format."
-        )
+        return ["line"], _vectors(table, without_zero="0" not in manifest.vocabulary)
+    plain = isinstance(source, Path) and (source == STANDARD_INPUT or kind_of(source) == "txt")
+    if plain and not table.text:  # Naming a column says that it is a table.
+        lines = (line.removesuffix("\n") for line in read_lines(source, table.encoding))
+        # fastText's labels would give the answer away.
+        return ["text"], _batches(([line], fasttext(line)[1]) for line in lines)
 
     # Guessing other columns than training had could quietly leave out half of each document.
     wanted = table.text or manifest.text_columns
@@ -78,6 +75,16 @@ def _batches(rows: Iterable[tuple[Sequence[Any], str]]) -> Iterator[Batch]:
         yield Batch(cells, texts)
 
 
-def _as_vectors(path: Path, batch: Batch) -> Batch:
-    assert isinstance(batch.documents, list)
-    return Batch(batch.rows, parse_documents(path, batch.documents, batch.rows[0][0]))
+def _vectors(table: Table, without_zero: bool) -> Iterator[Batch]:
+    """A row for each line, but for a header or a comment."""
+    is_file = isinstance(table.source, Path) and kind_of(table.source) not in TYPED_SUFFIXES
+    file = TextFile(table.source, table.encoding) if is_file else None
+    if not file or not (holds_vectors(file.head) or all(map(str.isspace, file.head))):
+        raise UsageError(
+            "This model was trained on vectors. Give it lines of `label id:count ...`."
+        )
+    lines = enumerate(file.lines(), start=1)
+    for rows, texts in _batches(([n], line) for n, line in lines if not is_header(n, line)):
+        assert isinstance(texts, list)
+        numbered = zip((number for [number] in rows), texts, strict=True)
+        yield Batch(rows, parse_documents(file.path, numbered, without_zero))

@@ -9,7 +9,7 @@ from typing import Any
 
 from hbench.data.files import bad_line, read_lines
 from hbench.data.limits import MAX_CELL_CHARACTERS
-from hbench.data.tables import delimited, typed, workbook
+from hbench.data.tables import delimited, labelled_lines, typed, workbook
 from hbench.data.tables.header import Reading, filled, find_header, has_content
 from hbench.data.tables.table import Table
 from hbench.data.tables.typed import Cell, Rows, Unreadable, as_cell
@@ -18,6 +18,7 @@ from hbench.errors import UsageError
 LESSER_SUFFIXES = ("json", "ods", "xlsm", "xls")
 """Often beside a table of another kind, as its source or its notes."""
 SUFFIXES = ("csv", "tsv", "xlsx", "parquet", "jsonl", "ndjson", *LESSER_SUFFIXES)
+TYPED_SUFFIXES = frozenset(SUFFIXES) - {"csv", "tsv"}
 _HEADER_WITHIN_ROWS = 30
 _JSON_OPENING = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _Record = tuple[int, Sequence[Cell], Sequence[Any]]
@@ -61,7 +62,7 @@ class TableRows:
 
 
 def kind_of(path: Path) -> str:
-    return path.name.lower().removesuffix(".gz").rpartition(".")[2]
+    return path.name.lower().removesuffix(".gz").removesuffix(".bz2").rpartition(".")[2]
 
 
 def open_table(
@@ -72,12 +73,16 @@ def open_table(
     lines: Iterable[str] | None = None,
     every_row: bool = False,
 ) -> TableRows:
-    """`source` is a path or a frame; `lines` are a text file's, if they have been read already.
+    """`source` is a path, a frame or `Lines`; `lines` are a file's, if they were read already.
 
     Blank rows and repeats of the header are passed over, unless `every_row` is wanted.
     """
+    if isinstance(source, labelled_lines.Lines) and not source.form:
+        source, lines = source.file.path, source.file.lines()
     name = str(source) if isinstance(source, Path) else "The frame"
-    if not isinstance(source, Path):
+    if isinstance(source, labelled_lines.Lines) and source.form:
+        name, rows = str(source.file.path), labelled_lines.rows_of(source.file, source.form)
+    elif not isinstance(source, Path):
         rows = typed.frame_rows(source)
     elif (kind := kind_of(source)) in workbook.SUFFIXES:
         rows = workbook.workbook_rows(source, kind, table.sheet)
