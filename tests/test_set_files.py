@@ -142,6 +142,16 @@ def test_sets_reach_the_task_and_an_export_reads_back_the_same():
     assert again.validation == problem.validation
 
 
+@pytest.mark.parametrize("first_term", [0, 1])
+def test_an_export_of_vectors_with_sets_reads_back_the_same(first_term):
+    lines = (f"{10 + n % 3},{20 + n % 2} {first_term}:2 {2 + n}:1\n" for n in range(30))
+    Path("vectors.txt").write_text("".join(lines))
+    hbench.export_dataset("vectors.txt", "out")
+    before, after = (find_problem(each, "test").benchmark for each in ("vectors.txt", "out/"))
+    assert are_sets(after.truth)
+    assert after.fingerprint == before.fingerprint
+
+
 def test_a_subset_keeps_the_documents_of_its_classes_without_their_other_labels():
     whole = tagged()
     part = keep_classes(whole, 2)
