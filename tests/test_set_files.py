@@ -172,7 +172,7 @@ def test_the_audit_compares_whole_sets():
     assert audit.findings == [
         "1 of 5 train documents is without a label ('x' in no class).",
         "2 of 5 train documents are labelled otherwise in a copy ('bag' in a).",
-        "1 of 1 test documents is in classes with no training document ('y' in a; new).",
+        "1 of 1 test documents is in classes with no training document ('y' in new; a).",
     ]
 
 

@@ -34,14 +34,13 @@ def audit(name: str, note: str, taxonomy: Taxonomy, splits: Mapping[str, Split])
 def findings(taxonomy: Taxonomy, splits: Mapping[str, Split], about: Container[str]) -> list[str]:
     """For the splits in `about`. `splits` begins with train."""
     digests = {name: document_digests(split) for name, split in splits.items()}
+    untrained = class_sizes(splits["train"].labels, len(taxonomy)) == 0
     found = []
 
     def report(name: str, affected: np.ndarray, what: str, always: bool = False) -> None:
         if (always or name in about) and (count := int(affected.sum())):
             split, first = splits[name], int(affected.argmax())
-            nodes = label_pairs(split.labels[[first]])[1]
-            example = "; ".join(map(taxonomy.title_label, nodes[:_LABELS_SHOWN])) or "no class"
-            example += "; ..." * (len(nodes) > _LABELS_SHOWN)
+            example = _written(taxonomy, label_pairs(split.labels[[first]])[1], untrained)
             if not isinstance(split.documents, Documents) and split.documents[first]:
                 example = f"{split.documents[first][:50]!r} in {example}"
             verb = "is" if count == 1 else "are"
@@ -52,7 +51,6 @@ def findings(taxonomy: Taxonomy, splits: Mapping[str, Split], about: Container[s
         copied = np.isin(digests[second], digests[first])
         report(second, copied, f"also in the {other} split, which inflates scores")
     labels = np.concatenate([label_digests(split.labels) for split in splits.values()])
-    untrained = class_sizes(splits["train"].labels, len(taxonomy)) == 0
     conflicting = _conflicting(np.concatenate(list(digests.values())), labels)
     for name, split in splits.items():
         rows, nodes = label_pairs(split.labels)
@@ -65,6 +63,15 @@ def findings(taxonomy: Taxonomy, splits: Mapping[str, Split], about: Container[s
         for affected, what in ((empty, "empty"), (_termless(split) & ~empty, "without a term")):
             report(name, affected, what, always=affected.sum() >= _MANY * len(split))
     return found + _lookalikes(taxonomy)
+
+
+def _written(taxonomy: Taxonomy, nodes: np.ndarray, untrained: np.ndarray) -> str:
+    """One label by its path. Of several, the titles of a few, with the untrained ones first."""
+    if len(nodes) == 1:
+        return taxonomy.title_label(nodes[0])
+    shown = nodes[np.argsort(~untrained[nodes], kind="stable")][:_LABELS_SHOWN]
+    titles = [taxonomy.titles[node] for node in shown] + ["..."] * (len(nodes) > len(shown))
+    return "; ".join(titles) or "no class"
 
 
 def check_terms(splits: Mapping[str, Split]) -> None:
