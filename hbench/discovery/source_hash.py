@@ -17,16 +17,14 @@ _UNDER_EVERY_METHOD = (
     "hbench.authoring.from_sklearn",
     "hbench.contract",
     "hbench.labels",
-    "hbench.models.cut",
     "hbench.models.fitted",
-    "hbench.models.holding_out",
     "hbench.taxonomy",
     "hbench.text.counts",
     "hbench.text.preprocessing",
     "hbench.text.tokens",
     "hbench.vectors.vectorizer",
 )
-_METHOD_CODE_IN_HBENCH = ("hbench.kernels", "hbench.text", *_UNDER_EVERY_METHOD)
+_METHOD_CODE_IN_HBENCH = ("hbench.kernels", "hbench.models", "hbench.text", *_UNDER_EVERY_METHOD)
 _LOAD_BY_NAME = {"import_module", "__import__", "run_module"}
 _LOAD_BY_PATH = {"spec_from_file_location", "run_path"}
 _LENGTH = 16
