@@ -180,3 +180,25 @@ def test_a_taxonomy_with_titles_adds_the_nodes_id_and_title(project):
     assert (hat["path"], hat["node_id"], hat["node_title"]) == ("1 > 11", "11", "Hats")
     assert (hat["node_id_2"], hat["node_title_2"]) == ("2", "Toys")
     assert (empty["path"], empty["node_id"], empty["node_title"]) == ("", "", "")
+
+
+def test_a_model_of_sets_gives_lists_that_score_reads(project):
+    (project.folder / "sets").mkdir()
+    lines = ["1,2 0:1 7:1 8:1", "1 7:1", "3 9:1"]
+    train = "".join(f"{line} {10 + n}:0.1\n" for n in range(20) for line in lines)
+    (project.folder / "sets/train.txt").write_text(train)
+    (project.folder / "sets/test.txt").write_text("\n".join(["3 30 4", *lines]))
+    hbench.train("svm", "m.hb", dataset="sets/", threads=1)
+    for name in ("out.csv", "out.csv", "out.jsonl"):
+        assert hbench.predict("m.hb", "sets/test.txt", name) == 3
+    with (project.folder / "out.csv").open() as file:
+        both, *_ = csv.DictReader(file)
+    assert (both["line"], sorted(json.loads(both["labels"]))) == ("2", ["1", "2"])
+    first, second = json.loads(both["confidences"])
+    assert 1 >= first >= second > 0.5
+    assert hbench.score("out.jsonl", "sets/")["accuracy"] == 1
+
+
+def test_fasttexts_labels_are_no_part_of_the_text(tmp_path):
+    plain, labelled = predicted(tmp_path, f"{TOY}\n__label__menhats0 {TOY}\n", "in.txt")
+    assert plain["confidence"] == labelled["confidence"]

@@ -22,13 +22,14 @@ def predict(
     documents: DatasetName,
     output: str | os.PathLike[str] | None = None,
     *,
-    top: int = 1,
+    top: int | None = None,
     min_confidence: float = 0,
     trust: bool = False,
 ) -> int:
     """Stream a table, or a .txt file of lines, to `output` with the path and confidence added.
 
-    Without `output`, CSV goes to standard output. Returns the number of rows.
+    A model of sets adds lists of labels and confidences. Without `output`, CSV goes to standard
+    output. Returns the number of rows.
     """
     table, inputs = as_table(documents), [Path(model).expanduser()]
     if isinstance(table.source, str | os.PathLike):
@@ -40,12 +41,13 @@ def predict(
     kind = (target.suffix[1:].lower() if target else "") or "csv"
     if kind not in FORMATS:
         raise UsageError(f"hbench writes {', '.join(FORMATS)}, not {kind}. Rename {target}.")
-    if top > RANKED:
-        raise UsageError(f"--top can be at most {RANKED}.")
     stdout = sys.stdout
     # What a plugin prints must not land among the rows.
     with nullcontext() if target else redirect_stdout(sys.stderr):
         loaded = Model(model, trust=trust)
+        if (top or 1) > (most := max(RANKED, loaded.manifest.ranked)):
+            raise UsageError(f"--top can be at most {most}.")
+        places = None if loaded.multilabel else top or 1
         header, batches = open_input(table, loaded.manifest, typed=kind == "jsonl")
         rows = (
             row
@@ -56,4 +58,6 @@ def predict(
         )
         first = list(islice(rows, 1))  # Most mistakes show here, before anything is written.
         with replacing(target) if target else nullcontext(stdout) as file:
-            return write_predictions(file, kind, header, loaded.taxonomy, top, chain(first, rows))
+            return write_predictions(
+                file, kind, header, loaded.taxonomy, places, chain(first, rows)
+            )

@@ -10,6 +10,10 @@ from hbench.cli.tables import Reader, reads_tables
 from hbench.data import DEFAULT_DATASET
 from hbench.views.plain import printable
 
+_DATASET_HELP = (
+    f"{options.DATASET_HELP} [default: {DEFAULT_DATASET}; with --taxonomy, its classes alone]"
+)
+
 
 @reads_tables()
 @options.takes_resources(*options.LIMITS)
@@ -19,24 +23,25 @@ def train(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL", help="The file to write.")
     ],
-    dataset: options.DatasetOption = DEFAULT_DATASET,
+    dataset: Annotated[str | None, options.dataset_option(_DATASET_HELP)] = None,
     param: options.ParamOption = None,
     seed: options.SeedOption = 0,
     *,
     resources: options.Resources,
 ) -> None:
     """Train a method and save it as a model file."""
+    table = read(dataset)
     trained = hbench.train(
         method,
         output,
-        dataset=read(dataset),
+        dataset=table if dataset is not None or table.taxonomy else read(DEFAULT_DATASET),
         params=options.assignments("--param", param, options.one_value),
         seed=seed,
         **resources,
     )
-    print(printable(f"Saved {trained.path}, trained on {trained.documents:,} documents."))
-    accuracy = trained.metrics["accuracy"]
-    print(f"Confidences are calibrated on {trained.held_out:,} held out (accuracy {accuracy:.3f}).")
+    taught = f"{trained.documents:,} documents" if trained.documents else "the taxonomy alone"
+    print(printable(f"Saved {trained.path}, trained on {taught}."))
+    print(trained.calibration)
 
 
 @reads_tables("text", "encoding", "sheet")
@@ -50,15 +55,21 @@ def predict(
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="A .csv, .tsv or .jsonl file."),
     ] = None,
-    top: Annotated[int, typer.Option(metavar="K", help="How many paths to give.")] = 1,
+    top: Annotated[
+        int | None,
+        typer.Option(metavar="K", help="Give the K best paths, not the best one or the set."),
+    ] = None,
     min_confidence: Annotated[
-        float, typer.Option(metavar="P", help="Back off to the deepest ancestor that is this sure.")
+        float,
+        typer.Option(
+            metavar="P", help="Back off to an ancestor this sure, or drop a set's other labels."
+        ),
     ] = 0,
     trust: Annotated[
         bool, typer.Option("--trust", help="Let a third party's model run code as it loads.")
     ] = False,
 ) -> None:
-    """Add a path and a confidence to each row of a table or line of text."""
+    """Add labels and confidences to each row of a table or line of text."""
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     hbench.predict(
         model, read(documents), output, top=top, min_confidence=min_confidence, trust=trust

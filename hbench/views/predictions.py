@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,8 +17,10 @@ FORMATS = ("csv", "tsv", "jsonl")
 
 Guesses = Sequence[tuple[Sequence[str], float | None]]
 
-_COLUMNS, _TITLE_COLUMNS = ("path", "confidence"), ("node_id", "node_title")
-_ADDED = re.compile(rf"(?:predicted_)*({'|'.join(_COLUMNS + _TITLE_COLUMNS)})(?:_\d+)?")
+# The first two of each are always written, and the others where the taxonomy has titles.
+_OF_A_LABEL = ("path", "confidence", "node_id", "node_title")
+_OF_A_SET = ("labels", "confidences", "node_ids", "node_titles")
+_DECORATION = re.compile(r"^(?:predicted_)+|_\d+$")
 _LONGEST_LINE = 2**25
 
 
@@ -26,16 +29,18 @@ def write_predictions(
     kind: str,
     header: list[str],
     taxonomy: Taxonomy,
-    top: int,
+    places: int | None,
     rows: Iterable[tuple[Sequence[Any], Guesses]],
 ) -> int:
-    """Returns the number of rows."""
-    titled = taxonomy.has_titles
-    added = [
-        name + f"_{place}" * (place > 1)
-        for place in range(1, top + 1)
-        for name in _COLUMNS + _TITLE_COLUMNS * titled
-    ]
+    """Each of the `places` gets columns; without, the guesses are a set, and each column a list.
+
+    Returns the number of rows.
+    """
+    width = 4 if taxonomy.has_titles else 2
+    added = list(_OF_A_SET[:width])
+    if places:
+        endings = ["", *(f"_{place}" for place in range(2, places + 1))]
+        added = [name + ending for ending in endings for name in _OF_A_LABEL[:width]]
     while {name.strip().casefold() for name in header} & set(added):
         added = [f"predicted_{name}" for name in added]
     names, count = header + added, 0
@@ -50,11 +55,11 @@ def write_predictions(
     if kind != "jsonl":
         table.writerow(map(cell, names))
     for cells, guesses in rows:
-        values = list(cells)
-        for path, confidence in guesses:
-            values += [Taxonomy.SEPARATOR.join(path), confidence and round(confidence, 4)]
-            if titled:
-                values += [path[-1], taxonomy.titles[taxonomy.node(path)]] if path else ["", ""]
+        found = [_described(taxonomy, *guess) for guess in guesses]
+        if places:
+            values = [*cells, *chain.from_iterable(found)]
+        else:
+            values = [*cells, *(tuple(each[column] for each in found) for column in range(width))]
         values += [None] * (len(names) - len(values))
         if kind == "jsonl":
             record = dict(zip(keys, map(_for_json, values), strict=True))
@@ -74,9 +79,16 @@ def is_predictions(path: Path) -> bool:
         else:
             file.seek(0)
             names = next(csv.reader(file, delimiter="\t" if path.suffix.lower() == ".tsv" else ","))
-        last = tuple(found and found[1] for found in map(_ADDED.fullmatch, names[-4:]))
-        return last[-2:] == _COLUMNS or last == _COLUMNS + _TITLE_COLUMNS
+        last = tuple(_DECORATION.sub("", name) for name in names[-4:])
+        return any(last == added or last[-2:] == added[:2] for added in (_OF_A_LABEL, _OF_A_SET))
     return False
+
+
+def _described(taxonomy: Taxonomy, path: Sequence[str], confidence: float | None) -> list[Any]:
+    values = [Taxonomy.SEPARATOR.join(path), confidence and round(confidence, 4)]
+    if taxonomy.has_titles:
+        values += [path[-1], taxonomy.titles[taxonomy.node(path)]] if path else ["", ""]
+    return values
 
 
 def _distinct(names: list[str]) -> list[str]:
