@@ -1,3 +1,4 @@
+from dataclasses import make_dataclass
 from textwrap import dedent, indent
 
 import numpy as np
@@ -77,6 +78,22 @@ def test_a_sound_plugin_passes_and_invalid_output_fails_the_first_check():
     assert list(failures("\npass")) == []
     assert next(failures("\ndef predict(self, documents): return [0.5]")) == "gives_valid_output"
     assert {check.__name__ for check in hbench.CHECKS} == {"gives_valid_output", *BREAKS}
+
+
+@pytest.mark.parametrize(
+    ("declared", "cause"),
+    [({}, r"Mine\.node would be lost"), ({"node": hbench.Floats}, r"mine\.node: expected")],
+)
+def test_a_storable_plugin_is_checked_by_its_state_and_not_by_pickle(declared, cause):
+    members = {
+        "fit": lambda self, task: setattr(self, "node", task.labels[:1]),
+        "predict": lambda self, documents: np.repeat(self.node, len(documents)),
+    }
+    fields = [(name, kind, hbench.state()) for name, kind in declared.items()]
+    [check] = (each for each in hbench.CHECKS if each.__name__ == "survives_saving")
+    check(mine := make_dataclass("Mine", fields, namespace=members))
+    with pytest.raises((TypeError, ValueError), match=cause):
+        check(hbench.storable("mine")(mine))
 
 
 @pytest.mark.parametrize("check", hbench.CHECKS)

@@ -1,10 +1,16 @@
 import json
+import pickle
+from contextlib import nullcontext
 from dataclasses import replace
+from pathlib import Path
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
 
 import hbench
+from hbench.workers import meter
+from model_files import contents, written
 from support import LSHTC_TASK2, SHOP, STRATEGIES, corpus, in_memory, ranking, require, write_table
 
 SLOW_ENCODER = """
@@ -82,6 +88,76 @@ def test_a_fitted_encoder_is_reused_only_for_the_same_data_seed_and_code(project
     [edited] = project.submit("flat", "-p", "vectorizer=slow.py")
     assert logs([edited]) == [afresh]
     assert edited["source_hash"] != runs[0]["source_hash"]
+
+
+STORABLE_ENCODER = """
+import dataclasses, os
+import numpy as np
+import hbench
+
+{mark}
+@dataclasses.dataclass
+class Random:
+    table: {kind} = hbench.state()
+    cache = "fitted"
+
+    def fit(self, task):
+        print("fitted", {reads})
+        self.table = np.random.default_rng().random((len(task.documents.vocabulary), 32))
+
+    def transform(self, documents):
+        return documents.counts @ self.table
+
+@hbench.hookimpl
+def hbench_vectorizers():
+    return {{"random": Random}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("mark", "kind", "reads", "fits"),
+    [
+        ("@hbench.storable('random')", "hbench.Dense", "", 1),
+        ("@hbench.storable('random')", "hbench.Dense", "task.validation", 2),
+        ("@hbench.storable('random')", "hbench.Pickled", "", 2),
+        ("", "object", "", 2),
+    ],
+)
+def test_only_a_storable_fit_is_cached_and_no_fit_gets_anothers_vectors(
+    project, monkeypatch, capsys, mark, kind, reads, fits
+):
+    monkeypatch.setenv("HBENCH_CACHE", str(project.folder / "cache"))
+    monkeypatch.setattr(meter, "_running", [MagicMock(recording=lambda: nullcontext(spent))])
+    Path("random_table.py").write_text(STORABLE_ENCODER.format(mark=mark, kind=kind, reads=reads))
+    task, questions, _ = in_memory(corpus(SHOP, 3, 0), corpus(SHOP, 1, 1))
+    for _ in range(2):
+        vectorize = hbench.Vectorizer("random_table.py").fit(task)
+        assert vectorize.transform(questions) == pytest.approx(vectorize.inner.transform(questions))
+    assert capsys.readouterr().out.count("fitted") == fits
+
+
+def spent():
+    return meter.Expense(1.0, 1.0, 1.0, None, [])
+
+
+class Touches:
+    def __reduce__(self):
+        return open, (str(Path("ran").absolute()), "w")
+
+
+def test_a_pickle_in_a_shared_cache_is_never_loaded(project):
+    project.env["HBENCH_CACHE"] = str(project.folder / "cache")
+    marks = {"mark": "@hbench.storable('random')", "kind": "hbench.Dense", "reads": ""}
+    project.install("random_table", STORABLE_ENCODER.format(**marks))
+    project.submit("flat", "-p", "vectorizer=random")
+    [fitted] = project.folder.glob("cache/vectors/*/fitted.zip")
+    members = contents(fitted) | {"0.pickle": pickle.dumps(Touches())}
+    members["state.json"]["vectorizer"] = {"tag": "$pickle", "member": "0.pickle"}
+    written(members, fitted)
+    for shard in fitted.parent.glob("*.npz"):
+        np.savez(shard, digests=np.array([Touches()]))
+    assert logs(project.submit("flat", "-p", "vectorizer=random")) == [["fitted"]]
+    assert not Path("ran").exists()
 
 
 def test_one_that_needs_texts_is_refused_before_any_run(project, shared):
