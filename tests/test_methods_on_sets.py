@@ -68,6 +68,15 @@ def test_a_label_that_every_document_has_needs_no_estimator(classes):
     assert set(ranked(flat, replace(task, labels=labels), questions).nodes[:, 0]) == {0}
 
 
+@pytest.mark.parametrize("name", ["svm", "flat", "lcpn"])
+def test_a_document_with_no_label_is_a_negative_for_every_class(classes, name):
+    rows = [("hat", ["A"]), ("boot", ["B"]), ("hat spam", ["A"])] * 5
+    task, questions, _ = in_memory(rows, [("hat", ["A"]), ("hat spam", ["A"])])
+    task = replace(task, labels=matrix_of_sets([[0], [1], []] * 5, 2))
+    plain, spam = ranked(classes[name](), task, questions).scores[:, 0]
+    assert plain > spam + 0.7
+
+
 def test_one_label_is_a_set_of_one_to_the_kernels():
     task, _, _ = in_memory(corpus([*SHOP, ("Men",)], 3, seed=0))
     nodes, matrix = len(task.taxonomy), task.label_matrix

@@ -76,6 +76,7 @@ def test_a_models_scores_do_not_follow_the_codes_constants(tmp_path, monkeypatch
         assert_same(answers(hbench.Model(each)), ANSWERS["models/blend.hb"])
 
 
+@pytest.mark.slow
 def test_the_stop_words_are_the_models_own(project, monkeypatch):
     import stopwordsiso
 
@@ -203,6 +204,7 @@ def test_a_plugin_that_opts_in_needs_no_trust_and_can_be_renamed_and_extended(pr
     assert "not installed: 'means', of means" in project.refusal("predict", "m.hb", "shop/test.csv")
 
 
+@pytest.mark.slow
 def test_a_model_of_a_file_needs_trust_and_its_pickle_stands_alone(project):
     source = OPTED_IN.format(version=1, name="Means", means="means", more="")
     (project.folder / "alone.py").write_text(source)
@@ -224,18 +226,26 @@ def test_a_model_can_be_pickled_after_it_has_predicted(name):
     assert answers(pickle.loads(pickled)) == expected
 
 
-def test_only_a_plugins_own_load_needs_the_temporary_folder(project, monkeypatch):
+@pytest.mark.slow
+def test_what_a_plugin_saves_itself_comes_back_on_trust(project):
     hbench.train("saved", "m.hb", dataset="shop", quiet=True)
+    with pytest.raises(hbench.UsageError, match="--trust"):
+        hbench.Model("m.hb")
+    found = hbench.Model("m.hb", trust=True).predict([text for text, _ in corpus(SHOP, 1, 7)])
+    assert [best.path for [best] in found] == SHOP
+
+
+def test_only_a_plugins_own_load_needs_the_temporary_folder(project, monkeypatch):
     (scratch := project.folder / "scratch").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
-    model = hbench.Model("m.hb", trust=True)
-    assert [row[0].path for row in model.predict([t for t, _ in corpus(SHOP, 1, 7)])] == SHOP
+    model = hbench.Model(saved := FORMAT_1 / "models/saved.hb", trust=True)
+    assert list(scratch.iterdir())
     del model
     scratch.rmdir()
 
     assert hbench.Model(FORMAT_1 / "models/pickled.hb", trust=True).predict(["toys1"])
-    with pytest.raises(hbench.UsageError, match=r"Cannot unpack m\.hb .*: No such file.* TMPDIR"):
-        hbench.Model("m.hb", trust=True)
+    with pytest.raises(hbench.UsageError, match=r"Cannot unpack .*: No such file.* TMPDIR"):
+        hbench.Model(saved, trust=True)
 
 
 @pytest.mark.parametrize("name", ["svm", "saved"])

@@ -6,7 +6,7 @@ from itertools import count
 from typing import Annotated, Self
 
 import numpy as np
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_matrix, vstack
 
 from hbench.contract import Ranking
 from hbench.kernels.classes import members_of
@@ -87,8 +87,9 @@ class Descent:
 
     def members(self, labels: Labels) -> csr_matrix:
         """The documents under each branch, as a membership matrix."""
-        root = np.zeros(len(self.routes), np.int32)
-        return members_of(labels, len(self.parents), np.column_stack([root, self.routes]))
+        # The root has them all, even one whose set of labels is empty.
+        root = membership(np.zeros(labels.shape[0], np.int32), 1)
+        return vstack([root, members_of(labels, len(self.parents), self.routes)[1:]], format="csr")
 
     def rank(self, vectors: csr_matrix, score: Scorer, beam: int, sets: bool = False) -> Ranking:
         """Follow the `beam` likeliest routes. Each choice is a softmax of its branches' scores.

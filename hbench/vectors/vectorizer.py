@@ -1,5 +1,6 @@
 """Any vectoriser behind one face, with its work cached and charged."""
 
+import io
 import json
 import pickle
 from collections.abc import Callable, Sequence
@@ -73,7 +74,7 @@ class Vectorizer:
         """A fit that read the validation split is not kept, since the key does not cover that."""
         if read_validation or not Cache(self.key).add_fitted(self.inner, expense):
             # Each run fits it anew, and reuses vectors only if the fit came out just the same.
-            self.key = sha256(cloudpickle.dumps([self.key, self.inner])).hexdigest()[:32]
+            self.key = _digest_of([self.key, self.inner])
 
     def transform(self, documents: Documents) -> Vectors:
         """A row of 32-bit floats for each document, as a CSR matrix or an array."""
@@ -165,6 +166,18 @@ class _Watched:
     def __call__(self) -> Split | None:
         self.called = True
         return self.load()
+
+
+class _ClassesByName(cloudpickle.Pickler):
+    """cloudpickle gives a `.py` file's class a random id. The key covers its source anyway."""
+
+    def persistent_id(self, value: Any) -> str | None:
+        return f"{value.__module__}.{value.__qualname__}" if isinstance(value, type) else None
+
+
+def _digest_of(value: Any) -> str:
+    _ClassesByName(pickled := io.BytesIO()).dump(value)
+    return sha256(pickled.getbuffer()).hexdigest()[:32]
 
 
 def _digests(texts: Sequence[str]) -> Any:
