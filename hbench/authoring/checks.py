@@ -167,7 +167,8 @@ def _sample(
 
     def split(each: int) -> tuple[list[str], Labels]:
         firsts = np.repeat([tree.node(path) for path in paths], each).astype(np.int32)
-        rows = [[n, rng.choice(firsts)] if sets and i % 2 else [n] for i, n in enumerate(firsts)]
+        nodes = enumerate(firsts.tolist())
+        rows = [[n, int(rng.choice(firsts))] if sets and i % 2 else [n] for i, n in nodes]
         texts = []
         for row in rows:
             topics = rng.choice(firsts, 4) if noisy else row * 4
