@@ -5,13 +5,16 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_matrix, issparse
 from sklearn.base import BaseEstimator
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.metrics import f1_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
 from sklearn.tree import ExtraTreeClassifier
 
@@ -197,3 +200,37 @@ def test_the_adapter_learns_sets(estimator):
     else:
         assert answer.nodes.shape[1] == 3
         assert (np.sort(answer.nodes[:, :2]) == truth).all()
+
+
+@pytest.mark.parametrize("form", ["sets", "array", "sparse", "frame"])
+def test_sets_are_answered_in_the_form_that_they_came_in(form):
+    sets = [{TOPICS[n] for n in pair} for pair in PAIRS]
+    table = MultiLabelBinarizer(classes=TOPICS[::-1]).fit_transform(sets)
+    frame = pd.DataFrame(table, columns=TOPICS[::-1])
+    y = {"sets": sets, "array": table, "sparse": csr_matrix(table), "frame": frame}[form]
+    estimator = hbench.Estimator("svm", thresholds="per-label")
+    search = GridSearchCV(estimator, {"C": [1]}, scoring=hbench.scorer("example_f"), cv=2)
+    found = search.fit(SET_TEXTS, y).predict(SET_TEXTS)
+    assert issparse(found) == (form == "sparse")
+    found = found.toarray() if form == "sparse" else found
+    assert found.tolist() == (sets if form == "sets" else table.tolist())
+    assert search.best_score_ == search.best_estimator_.score(SET_TEXTS, y) == 1
+
+
+def test_scorers_on_sets_agree_with_scikit_learns():
+    truth, guessed = np.random.default_rng(0).random((2, 50, len(TOPICS))) < 0.4
+    guesser = hbench.Estimator()
+
+    def predict(X):
+        return guessed
+
+    guesser.classes_, guesser.predict = np.array(TOPICS), predict
+    for ours, average in (("micro_f", "micro"), ("macro_f1_mean", "macro")):
+        theirs = f1_score(truth, guessed, average=average)
+        assert hbench.scorer(ours)(guesser, None, truth) == pytest.approx(theirs)
+    # The columns' names are paths, so their parents count too.
+    above = [np.c_[side, side[:, :2].any(1), side[:, 2:4].any(1)] for side in (truth, guessed)]
+    found = hbench.scorer("h_f")(guesser, None, pd.DataFrame(truth, columns=TOPICS))
+    assert found == pytest.approx(f1_score(*above, average="micro"))
+    with pytest.raises(hbench.UsageError, match="not defined"):
+        hbench.scorer("tree_error")(guesser, None, truth)

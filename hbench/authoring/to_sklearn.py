@@ -1,5 +1,6 @@
 """Any hbench method as a scikit-learn estimator, and hbench's metrics as scorers."""
 
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any, Self
 
@@ -9,13 +10,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import make_scorer
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from hbench.authoring.targets import Targets, both_sides
 from hbench.contract import Documents, Task
+from hbench.data.problem import ranking_depth
 from hbench.data.tables.rows import joined_text
 from hbench.data.tables.typed import as_cell
 from hbench.discovery.catalog import Catalog
 from hbench.discovery.parameters import Signature, describe_signature, divided, part_defaults
 from hbench.discovery.parts import dotted
 from hbench.errors import UsageError, suggestion
+from hbench.labels import label_matrix
 from hbench.metrics import SCORES, evaluate
 from hbench.models.fitted import Fitted
 from hbench.taxonomy import Taxonomy
@@ -28,7 +32,8 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
     `method` is a name, a .py file or a class. `X` is texts, a frame whose columns are joined, or a
     matrix of counts. `y` is paths as `A > B`, which `predict` also returns, or a column for each
-    level. A part's setting is `learner__C` or `learner.C`.
+    level. For several labels it is a Python set for each document, or a 0/1 table, and `predict`
+    answers in that form. A part's setting is `learner__C` or `learner.C`.
     """
 
     def __init__(self, method: str | type = "svm", seed: int = 0, **params: Any) -> None:
@@ -46,35 +51,42 @@ class Estimator(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         for stale in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(stale, None)
-        paths, counted = _paths(y), self._documents(X, reset=True)
-        if len(paths) != len(counted):
-            raise ValueError(f"{len(counted)} documents have {len(paths)} labels")
-        tree = self.taxonomy_ = Taxonomy.from_paths(paths)
-        labels = np.array([tree.node(path) for path in paths], np.int32)
+        targets, counted = Targets.of(y), self._documents(X, reset=True)
+        if len(targets.rows) != len(counted):
+            raise ValueError(f"{len(counted)} documents have {len(targets.rows)} labels")
+        tree = self.taxonomy_ = Taxonomy.from_paths(targets.given)
+        labels = targets.labels(tree)
         [documents] = keep_training_terms([counted])
         blank = csr_matrix((len(tree), len(documents.vocabulary)), dtype=np.float32)
         descriptions = Documents(blank, documents.vocabulary, documents.texts and [""] * len(tree))
         constructor = _constructor(self.method) if isinstance(self.method, str) else self.method
         signature = describe_signature(constructor)
         params, text_options = divided(signature, _with_dots(signature, self.params))
-        task = Task(documents, labels, tree, descriptions, self.seed, usable_cores())
+        task = Task(
+            documents,
+            labels,
+            tree,
+            descriptions,
+            self.seed,
+            usable_cores(),
+            depth=ranking_depth(labels),
+        )
         self.fitted_ = Fitted.fit(partial(constructor, **params), text_options, task)
         self.vocabulary_ = Vocabulary(documents.vocabulary)
-        # Numbers come back as they were given, unless they are mixed with names.
-        self.labels_ = np.array([tree.label(node) for node in range(len(tree))], object)
-        if np.ndim(given := np.asarray(y, object)) == 1 and _of_one_kind(given):
-            self.labels_[labels] = given
-        self.classes_ = np.array(sorted(set(self.labels_[labels])))
+        self.targets_, self.classes_ = replace(targets, rows=[]), targets.classes
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Any) -> Any:
         check_is_fitted(self)
         documents = self.vocabulary_.recount(self._documents(X, reset=False))
-        return np.array(self.labels_[self.fitted_.answer(documents).ranking.nodes[:, 0]].tolist())
+        chosen = self.fitted_.chosen(self.fitted_.answer(documents))
+        return self.targets_.written(chosen, self.taxonomy_)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        right = [a == b for a, b in zip(_paths(y), _paths(self.predict(X)), strict=True)]
-        return float(np.average(right, weights=sample_weight))
+        """Accuracy: on sets, the share of documents that are given exactly theirs."""
+        tree, *sides = both_sides(y, self.predict(X))
+        true, chosen = (label_matrix(side, len(tree)) for side in sides)
+        return float(np.average((true != chosen).getnnz(axis=1) == 0, weights=sample_weight))
 
     def _documents(self, X: Any, reset: bool) -> Documents:
         """After `fit`, they must be of the same kind, and a table must have the same columns."""
@@ -92,17 +104,18 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
 def scorer(metric: str) -> Any:
     """For `scoring=`. As scikit-learn expects, `tree_error` is negated so that higher is better."""
-    # A scorer sees one answer for each document, and no taxonomy but the labels' own.
-    computed = evaluate(Taxonomy.from_paths([["any"]]), [0], [0]).keys() & SCORES
-    if metric not in (known := sorted(computed - {"top5_accuracy", "h_macro_f1"})):
+    # A scorer sees no ranking, and no taxonomy but the labels' own.
+    computed = {name for y in (["any"], [{"any"}]) for name in evaluate(*both_sides(y, y))}
+    if metric not in (known := sorted(computed.intersection(SCORES) - {"h_macro_f1"})):
         raise UsageError(f"There is no scorer {metric!r}.{suggestion(metric, known)}")
     return make_scorer(_score, metric=metric, greater_is_better=metric != "tree_error")
 
 
 def _score(truth: Any, predicted: Any, metric: str) -> float:
-    sides = _paths(truth), _paths(predicted)
-    tree = Taxonomy.from_paths(path for side in sides for path in side)
-    return float(evaluate(tree, *([tree.node(path) for path in side] for side in sides))[metric])
+    metrics = evaluate(*both_sides(truth, predicted))
+    if metric not in metrics:
+        raise UsageError(f"{metric} is not defined for these labels.")
+    return float(metrics[metric])
 
 
 @cache
@@ -120,23 +133,6 @@ def _with_dots(signature: Signature, params: dict[str, Any]) -> dict[str, Any]:
         if name not in parts
     }
     return dotted(parts, {name: params[name] for name in params.keys() & parts}) | settings
-
-
-def _paths(labels: Any) -> list[tuple[str, ...]]:
-    def path(label: Any) -> tuple[str, ...]:
-        names = label.split(Taxonomy.SEPARATOR) if isinstance(label, str) else label
-        return tuple(filter(None, (str(name).strip() for name in names)))
-
-    paths = [path(as_cell(row)) for row in np.asarray(labels, object).tolist()]
-    if () in paths:
-        raise ValueError(f"y has no label at position {paths.index(())}")
-    return paths
-
-
-def _of_one_kind(labels: np.ndarray) -> bool:
-    """Whether they are all names or all numbers."""
-    kinds = {isinstance(label, str) for label in labels}
-    return len(kinds) == 1 and all(map(np.isscalar, labels))
 
 
 def _texts(X: Any) -> list[str] | None:
