@@ -234,3 +234,10 @@ def test_scorers_on_sets_agree_with_scikit_learns():
     assert found == pytest.approx(f1_score(*above, average="micro"))
     with pytest.raises(hbench.UsageError, match="not defined"):
         hbench.scorer("tree_error")(guesser, None, truth)
+
+
+def test_lists_are_paths_unless_they_look_like_sets():
+    estimator = hbench.Estimator("centroid")
+    assert estimator.fit(TEXTS, [list(path) for _, path in ROWS]).score(TEXTS, LABELS) == 1
+    with pytest.raises(ValueError, match="as Python sets"):
+        estimator.fit(["ant", "bee"], [["sport", "news"], ["news", "sport"]])

@@ -1,6 +1,7 @@
 """The forms that scikit-learn's `y` takes, to labels and back."""
 
 from collections.abc import Iterable, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Literal, Self
@@ -8,6 +9,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy.sparse import csr_matrix, issparse
 
+from hbench.data.tables.labels import Notation, Unsettled, settle_lists
 from hbench.data.tables.typed import as_cell
 from hbench.labels import Labels, label_pairs, matrix_of_sets
 from hbench.taxonomy import Taxonomy
@@ -88,6 +90,20 @@ def both_sides(truth: Any, predicted: Any) -> tuple[Taxonomy, Labels, Labels]:
     chosen = Targets.of(predicted, list(true.given.values()))
     taxonomy = Taxonomy.from_paths([*true.given, *chosen.given])
     return taxonomy, true.labels(taxonomy), chosen.labels(taxonomy)
+
+
+def require_lists_to_be_paths(y: Any) -> None:
+    """By the rule for files. Sets that were written as lists would make a false tree."""
+    if getattr(y, "ndim", 1) == 2:
+        return
+    lists = {(as_cell(label),) for label in y if isinstance(label, list | tuple | np.ndarray)}
+    with suppress(Unsettled):
+        if not settle_lists(lists, Notation(Taxonomy.SEPARATOR), None).sets:
+            return
+    raise ValueError(
+        "a list in y is one label's path, but these look like several labels. "
+        "Give those as Python sets, or paths as 'A > B'"
+    )
 
 
 def _is_table(cells: np.ndarray) -> bool:

@@ -10,13 +10,19 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import make_scorer
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from hbench.authoring.targets import Targets, both_sides
+from hbench.authoring.targets import Targets, both_sides, require_lists_to_be_paths
 from hbench.contract import Documents, Task
 from hbench.data.problem import ranking_depth
 from hbench.data.tables.rows import joined_text
 from hbench.data.tables.typed import as_cell
 from hbench.discovery.catalog import Catalog
-from hbench.discovery.parameters import Signature, describe_signature, divided, part_defaults
+from hbench.discovery.parameters import (
+    Signature,
+    describe_signature,
+    divided,
+    part_defaults,
+    thresholds_of,
+)
 from hbench.discovery.parts import dotted
 from hbench.errors import UsageError, suggestion
 from hbench.labels import label_matrix
@@ -52,6 +58,8 @@ class Estimator(ClassifierMixin, BaseEstimator):
         for stale in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(stale, None)
         targets, counted = Targets.of(y), self._documents(X, reset=True)
+        if targets.form == "one":
+            require_lists_to_be_paths(y)
         if len(targets.rows) != len(counted):
             raise ValueError(f"{len(counted)} documents have {len(targets.rows)} labels")
         tree = self.taxonomy_ = Taxonomy.from_paths(targets.given)
@@ -62,16 +70,10 @@ class Estimator(ClassifierMixin, BaseEstimator):
         constructor = _constructor(self.method) if isinstance(self.method, str) else self.method
         signature = describe_signature(constructor)
         params, text_options = divided(signature, _with_dots(signature, self.params))
-        task = Task(
-            documents,
-            labels,
-            tree,
-            descriptions,
-            self.seed,
-            usable_cores(),
-            depth=ranking_depth(labels),
-        )
-        self.fitted_ = Fitted.fit(partial(constructor, **params), text_options, task)
+        depth = ranking_depth(labels)
+        task = Task(documents, labels, tree, descriptions, self.seed, usable_cores(), depth=depth)
+        thresholds = thresholds_of(signature, self.params)
+        self.fitted_ = Fitted.fit(partial(constructor, **params), text_options, task, thresholds)
         self.vocabulary_ = Vocabulary(documents.vocabulary)
         self.targets_, self.classes_ = replace(targets, rows=[]), targets.classes
         return self
