@@ -43,9 +43,9 @@ TEXTS = ["the first of all the texts at 12:30", 'a "second, text', "a third text
     [
         (("x.train", "x.valid"), "__label__a __label__b {}\n__label__b {}\n\n{} __label__c\n"),
         (("train.txt", "valid.txt"), "1\ta b\t{}\n2\tb\t{}\r\n3\tc\t{}"),
-        (("x_train.tsv", "x_dev.tsv"), "b a\t{}\nb\t{}\nc\t{}\n"),
+        (("x_train.tsv", "x_dev.tsv"), '"b a"\t"{}"\t\nb\t{}\t\nc\t{}\t\n'),
     ],
-    ids=["fasttext", "libmultilabel", "without ids"],
+    ids=["fasttext", "libmultilabel", "quoted and without ids"],
 )
 def test_labelled_lines_alone_and_in_a_folder_with_a_taxonomy(tmp_path, names, lines):
     files = dict.fromkeys(names, lines.format(*TEXTS)) | {"taxonomy.txt": "t > a\nt > b\nc\n"}

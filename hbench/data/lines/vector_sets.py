@@ -27,7 +27,7 @@ from hbench.data.lines.vectors import (
 from hbench.data.names import Lookup
 from hbench.data.tables.table import Table
 from hbench.errors import UsageError
-from hbench.labels import matrix_of_sizes, settled_labels
+from hbench.labels import label_matrix, matrix_of_sizes, settled_labels
 from hbench.taxonomy import Taxonomy
 
 _HIDDEN_LABEL = "0"
@@ -92,7 +92,7 @@ def read_vector_set(
         notes.append(f"{counted(skipped, 'line')} left out, with no label or an unknown one.")
     if numbered and not lshtc1:
         notes.append("Feature 0 numbers the documents, and is left out.")
-    descriptions = _by_node(splits.pop(DESCRIPTIONS)) if DESCRIPTIONS in splits else None
+    descriptions = _by_node(splits.pop(DESCRIPTIONS), taxonomy) if DESCRIPTIONS in splits else None
     labels = settled_labels({role: split.labels for role, split in splits.items()}, taxonomy)
     splits = {role: replace(split, labels=labels[role]) for role, split in splits.items()}
     return Dataset(taxonomy, splits, descriptions, note=" ".join(notes).strip())
@@ -174,7 +174,7 @@ def _labelled(
     return split[np.flatnonzero(kept)] if skip and not kept.all() else split
 
 
-def _by_node(described: Split) -> Documents:
+def _by_node(described: Split, taxonomy: Taxonomy) -> Documents:
     assert isinstance(described.documents, Documents)
-    by_node = described.labels.T.tocsr()
+    by_node = label_matrix(described.labels, len(taxonomy)).T.tocsr()
     return Documents(by_node @ described.documents.counts, described.documents.vocabulary)

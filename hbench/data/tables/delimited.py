@@ -25,6 +25,12 @@ def cells_of(line: str, delimiter: str) -> list[str]:
     return []
 
 
+def unquoted(cell: str) -> str:
+    """A cell between tabs, without its quotes if they enclose all of it."""
+    cells = cells_of(cell, "\t") if cell.lstrip(" ").startswith('"') else []
+    return cells[0] if len(cells) == 1 else cell.lstrip(" ")
+
+
 def readings(lines: list[str]) -> list[Reading]:
     """Each line under each delimiter, or under the one that Excel's `sep=;` line declares."""
     declared = _DECLARATION.fullmatch(lines[0]) if lines else None
@@ -83,7 +89,7 @@ def _tabbed_rows(lines: Iterator[str], width: int, line: int) -> Iterator[tuple[
             unread.extendleft(reversed(taken[1:]))
             del taken[1:]
             raw = taken[0].removesuffix("\n").split("\t")
-            cells = [(cells_of(cell, "\t") or [cell])[0] for cell in raw]
+            cells = list(map(unquoted, raw))
         yield line, cells
         line += len(taken)
 

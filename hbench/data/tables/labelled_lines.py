@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from hbench.data.files import TextFile, bad_line
-from hbench.data.tables.columns import label_columns
+from hbench.data.tables.columns import label_columns, text_columns
+from hbench.data.tables.delimited import unquoted
 from hbench.data.tables.table import Table
 from hbench.data.tables.typed import Rows
 
@@ -32,8 +33,9 @@ def form_of(head: list[str], table: Table) -> Form | None:
         return None
     if _FASTTEXT_LABEL.search(lines[0]):
         return fasttext
-    tabs = {line.count("\t") for line in lines}
-    if tabs in ({1}, {2}) and _is_libmultilabel(form := _libmultilabel(tabs.pop()), lines):
+    tabs = max(line.rstrip().count("\t") for line in lines)
+    alike = tabs in (1, 2) and all(line.count("\t") >= tabs for line in lines)
+    if alike and _is_libmultilabel(form := _libmultilabel(tabs), lines):
         return form
     return None
 
@@ -59,7 +61,7 @@ def _libmultilabel(tabs: int) -> Form:
         cells = line.split("\t", tabs)
         if len(cells) <= tabs:
             raise ValueError(f"expected {'an id, ' * (tabs - 1)}labels and a text, parted by tabs.")
-        return cells[-2].split(), cells[-1]
+        return unquoted(cells[-2]).split(), unquoted(cells[-1].rstrip())
 
     return form
 
@@ -68,10 +70,11 @@ def _is_libmultilabel(form: Form, lines: list[str]) -> bool:
     """It has no mark of its own, so whatever could be another table is not taken for it."""
     rows = list(map(form, lines))
     (first_labels, first_text), *others = rows
-    if any(label_columns(line.split("\t"), ()) for line in lines):
+    cut = [line.split("\t") for line in lines]
+    if any(label_columns(cells, ()) and text_columns(cells, ()) for cells in cut):
         return False
-    headless = len(first_text.split()) > _WORDS_IN_A_HEADING or any(
-        set(first_labels) & set(labels) for labels, _ in others
+    headless = any(set(first_labels) & set(labels) for labels, _ in others) or (
+        len(first_text.split()) > _WORDS_IN_A_HEADING and not label_columns(cut[0], ())
     )
     text_is_last = sum(len(text.split()) - len(labels) for labels, text in rows) > 0
     sets = Counter(tuple(labels) for labels, _ in rows)
