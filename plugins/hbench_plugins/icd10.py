@@ -43,7 +43,9 @@ class Icd10:
             words = _words(text)
             lot = int.from_bytes(sha256(words.encode()).digest()) % len(SPLIT_BY_HASH)
             splits["train" if words in trained else SPLIT_BY_HASH[lot]].append((text, label))
-        return hbench.Dataset.from_texts(**splits)
+        return hbench.Dataset.from_texts(
+            train=splits["train"], validation=splits["validation"], test=splits["test"]
+        )
 
     def _classes(self) -> Iterator[tuple[Label, ElementTree.Element]]:
         # Located, not imported: importing the package parses the whole list again.
