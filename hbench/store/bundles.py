@@ -48,8 +48,6 @@ def write_bundle(file: IO[bytes], outcomes: Sequence[Outcome]) -> None:
     with ZipFile(file, "w", ZIP_DEFLATED) as archive:
         for run, predicted in outcomes:
             fields = replace(run, id=None).as_dict()
-            if isinstance(predicted, np.ndarray):
-                predicted = Predictions.of_one_label(predicted)
             if predicted is None:
                 failures.append(fields)
             else:

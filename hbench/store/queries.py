@@ -10,7 +10,6 @@ from math import inf
 from typing import Any, NamedTuple
 
 import msgspec
-import numpy as np
 import sqlalchemy as sa
 
 from hbench.labels import Predictions, are_sets
@@ -46,8 +45,6 @@ def add_runs(database: Database, results: Iterable[tuple[Benchmark, Outcome]]) -
             del fields["id"]
             fields["made_at"] = min(run.time.timestamp() if run.time else inf, time.time())
             inserted: Any = connection.execute(runs.insert(), fields).inserted_primary_key
-            if isinstance(predicted, np.ndarray):
-                predicted = Predictions.of_one_label(predicted)
             if predicted is not None:
                 _add_predictions(connection, inserted.id, benchmark, predicted)
             connection.execute(removals.delete().filter_by(uuid=run.uuid))
