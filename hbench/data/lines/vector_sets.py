@@ -1,7 +1,6 @@
 """Data sets of vectors: LSHTC1-4, LibSVM and the Extreme Classification Repository."""
 
-from array import array
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -19,10 +18,11 @@ from hbench.data.lines.vectors import (
     KAGGLE_TEST_HEADER,
     LABELS,
     SIZES_HEADER,
-    Block,
+    Terms,
     as_documents,
-    blocks_of,
+    as_numpy,
     documents_in,
+    read_vectors,
 )
 from hbench.data.names import Lookup
 from hbench.data.tables.table import Table
@@ -39,7 +39,7 @@ _SKIP_MEND = "--skip-bad-labels leaves out such lines."
 
 class _Part(NamedTuple):
     path: Path
-    blocks: list[Block]
+    terms: Terms
     labels: np.ndarray
     """Every document's in turn, by their numbers in `_Names`."""
     sizes: np.ndarray
@@ -54,7 +54,9 @@ class _Names:
         self.numbers: dict[str, int] = {}
         self.places: list[tuple[Path, int]] = []
 
-    def add(self, name: str, path: Path, line: int) -> int:
+    def number(self, name: str, path: Path, line: int) -> int:
+        if name in self.numbers:
+            return self.numbers[name]
         if len(self.places) == MAX_CLASSES:
             raise bad_line(path, line, f"the limit is {MAX_CLASSES:,} classes.")
         self.places.append((path, line))
@@ -81,8 +83,8 @@ def read_vector_set(
         if single and part.unlabelled and not table.skip_bad_labels:
             raise bad_line(part.path, part.unlabelled[0], f"this line has no label. {_SKIP_MEND}")
     lshtc1 = hierarchy_file is not None and hierarchy_file.name == LSHTC1_HIERARCHY
-    numbered = single and (lshtc1 or _zero_numbers_documents(parts["train"].blocks))
-    documents = as_documents([part.blocks for part in parts.values()], without_zero=numbered)
+    numbered = single and (lshtc1 or _zero_numbers_documents(parts["train"].terms))
+    documents = as_documents([part.terms for part in parts.values()], without_zero=numbered)
     splits = {
         role: _labelled(each, part, nodes, len(taxonomy), table.skip_bad_labels)
         for (role, part), each in zip(parts.items(), documents, strict=True)
@@ -102,34 +104,48 @@ def _labels_are_hidden(file: TextFile, names: _Names) -> bool:
     if file.head[:1] and file.head[0].strip() == KAGGLE_TEST_HEADER:
         return True
     return _HIDDEN_LABEL not in names.numbers and all(
-        labels == _HIDDEN_LABEL for _, labels, _ in documents_in(file.lines())
+        labels == _HIDDEN_LABEL for labels, _ in documents_in(file.lines())
     )
 
 
 def _read_part(file: TextFile, names: _Names) -> _Part:
-    labels, sizes, unlabelled, known = array("i"), array("i"), [], names.numbers
+    from pyarrow import chunked_array, compute
 
-    def terms() -> Iterator[tuple[int, str]]:
-        for line, written, text in documents_in(file.lines()):
-            if not written:
-                unlabelled.append(line)
-            elif not LABELS.fullmatch(written):
-                cause = f"expected labels parted by commas, not {written[:40]!r}."
-                raise bad_line(file.path, line, cause)
-            found = written.replace(",", " ").split()
-            labels.extend(
-                [known[n] if n in known else names.add(n, file.path, line) for n in found]
-            )
-            sizes.append(len(found))
-            yield line, text
-
-    blocks = list(blocks_of(file.path, terms()))
-    if not sizes:
+    written, terms = read_vectors(file.path, file.lines())
+    written = compute.utf8_trim_whitespace(written)
+    labelled = as_numpy(compute.binary_length(written), np.int64) > 0
+    if not (kept := labelled | (terms.sizes > 0)).any():
         raise UsageError(f"{file.path} has no documents.")
+    lists = compute.split_pattern(written, ",")
+    sizes = as_numpy(compute.list_value_length(lists), np.int32)
+    rows = np.repeat(np.arange(len(sizes)), sizes)
+    coded = compute.dictionary_encode(compute.utf8_trim_whitespace(compute.list_flatten(lists)))
+    codes = as_numpy(chunked_array([each.indices for each in coded.chunks]), np.int32)
+    codes, rows = codes[labelled[rows]], rows[labelled[rows]]
+
+    # Only the distinct labels pass through Python, in the order that they first appear.
+    distinct = coded.chunks[-1].dictionary.to_pylist()
+    firsts = np.full(len(distinct), len(codes))
+    np.minimum.at(firsts, codes, np.arange(len(codes)))
+    order = np.argsort(firsts)[: np.count_nonzero(firsts < len(codes))]
+    numbers = np.zeros(len(distinct), np.int32)
+    for code, row in zip(order.tolist(), rows[firsts[order]].tolist(), strict=True):
+        if not LABELS.fullmatch(name := distinct[code]):
+            cause = f"expected labels parted by commas, not {written[row].as_py()[:40]!r}."
+            raise bad_line(file.path, row + 1, cause)
+        numbers[code] = names.number(name, file.path, row + 1)
+
+    sizes, unlabelled = (sizes * labelled)[kept], np.flatnonzero(kept & ~labelled) + 1
     if (header := SIZES_HEADER.fullmatch(file.head[0].strip())) and int(header[1]) != len(sizes):
         cause = f"the header counts {int(header[1]):,} documents, and the file has {len(sizes):,}."
         raise bad_line(file.path, 1, f"{cause} Get the whole file, or remove that line.")
-    return _Part(file.path, blocks, np.asarray(labels), np.asarray(sizes), unlabelled)
+    return _Part(
+        file.path,
+        terms._replace(sizes=terms.sizes[kept]),
+        numbers[codes],
+        sizes,
+        unlabelled.tolist(),
+    )
 
 
 def _hierarchy(names: _Names, table: Table, file: Path | None) -> Hierarchy:
@@ -154,10 +170,9 @@ def _nodes(names: _Names, hierarchy: Hierarchy, skip: bool) -> np.ndarray:
     return nodes
 
 
-def _zero_numbers_documents(blocks: list[Block]) -> bool:
+def _zero_numbers_documents(terms: Terms) -> bool:
     """As in LSHTC1, whose files are sorted by label, so that the number would give it away."""
-    numbers = np.concatenate([block.values[block.ids == 0] for block in blocks])
-    documents = sum(len(block.sizes) for block in blocks)
+    numbers, documents = terms.values[terms.ids == 0], len(terms.sizes)
     return len(np.unique(numbers)) == documents > _FEW and not (numbers % 1).any()
 
 
