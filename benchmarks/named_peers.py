@@ -12,7 +12,7 @@ import numpy as np
 
 import hbench
 import hbench_peers
-from hbench_plugins.blend.representations import names_of
+from hbench_plugins.class_names import names_of
 
 
 def named(peer: Any) -> type:

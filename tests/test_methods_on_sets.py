@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+import numba
 import numpy as np
 import pytest
+from scipy.special import expit
 from sklearn.feature_selection import chi2
 
 import hbench
@@ -13,7 +15,7 @@ from hbench.text.options import TextOptions
 from hbench.text.preprocessing import Preprocessor, chi_squared
 from support import METHODS, SHOP, STRATEGIES, WIDE, corpus, in_memory, require
 
-DIRECT = ["svm", "knn", "hsvm", *STRATEGIES]
+DIRECT = ["svm", "knn", "hsvm", "centroid", "blend", *STRATEGIES]
 MLP = {"name": "mlp", "hidden": 32, "epochs": 30, "learning_rate": 0.03}
 
 
@@ -59,6 +61,41 @@ def test_siblings_do_not_compete_under_any_learner(classes, strategy, learner):
     assert kernels.are_labels(truth, nodes[:, :3]).mean() > 0.9
     if learner != "linear" or strategy not in ("flat", "global"):  # Those give bare margins.
         assert np.exp(scores).sum(axis=1).mean() == pytest.approx(3, abs=0.6)
+
+
+@pytest.mark.parametrize("vectorizer", [None, "tfidf"])
+def test_blend_gives_log_odds_whatever_the_batch_and_the_threads(classes, monkeypatch, vectorizer):
+    task, questions, truth = sets(WIDE, 3, 300)
+    answers = []
+    for threads in (1, 5):
+        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
+        answers.append(ranked(blend := classes["blend"](vectorizer), task, questions))
+    assert np.array_equal(*answers)
+    nodes, scores = answers[0]
+    assert expit(scores).sum() == pytest.approx(kernels.are_labels(truth, nodes).sum(), rel=0.1)
+    assert blend.predict(questions[[7]]).scores[0] == pytest.approx(scores[7], abs=1e-4)
+
+
+def test_blend_finds_a_label_that_two_others_imply(classes):
+    task, questions, truth = sets(WIDE, 1, 600)
+    causes, implied = task.taxonomy.leaves[:2], task.taxonomy.parents[-1]
+    rows = ([n, implied] if n in causes else [n] for n in task.labels.indices)
+    task = replace(task, labels=matrix_of_sets(rows, len(task.taxonomy)))
+    nodes, scores = ranked(classes["blend"](), task, questions)
+    chosen = ((nodes == implied) & (scores > 0)).any(axis=1)
+    assert chosen.tolist() == np.isin(truth.indices, causes).tolist()
+    assert chosen.any()
+
+
+@pytest.mark.parametrize("labels", [[[0, 1]], [[0, 1], [], [], [], []], [[0], [1], [0, 1]] * 2])
+@pytest.mark.parametrize("seed", range(3))
+def test_blend_needs_few_documents(classes, labels, seed):
+    task, questions, _ = in_memory([("hat", ["A"])] * len(labels), [("", ["B"]), ("hat", ["A"])])
+    counts_only = replace(task.documents, texts=None)
+    task = replace(task, documents=counts_only, labels=matrix_of_sets(labels, 2), seed=seed)
+    nodes, scores = ranked(classes["blend"](), task, replace(questions, texts=None))
+    assert np.isfinite(scores[:, :2]).all()
+    assert np.sort(nodes[:, :2]).tolist() == [[0, 1]] * 2
 
 
 def test_a_label_that_every_document_has_needs_no_estimator(classes):

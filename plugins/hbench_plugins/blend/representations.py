@@ -1,6 +1,5 @@
 """The vectors that `blend` makes of documents and class names."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,8 +8,6 @@ from scipy.sparse import csr_matrix, hstack
 
 import hbench
 from hbench import kernels
-
-_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 
 
 @hbench.storable("n-grams")
@@ -25,7 +22,15 @@ class NGrams:
 
 
 # Word pairs, runs of four characters, and the opening words, which often say what a thing is.
-_KINDS = (NGrams(2, True, 1, 0.6), NGrams(4, False, 2, 1.2), NGrams(1, True, 2, 0.6, reach=50))
+FOR_ONE_LABEL = (
+    NGrams(2, True, 1, 0.6),
+    NGrams(4, False, 2, 1.2),
+    NGrams(1, True, 2, 0.6, reach=50),
+)
+# A set's labels are many and rare, and come from all over the text.
+FOR_SETS = (NGrams(2, True, 2, 0.6), NGrams(4, False, 2, 1.2), NGrams(1, True, 2, 0.45, reach=50))
+# A code book seldom has a text's very words, but often other forms of them.
+FOR_CODE_BOOKS = (NGrams(4, False, 1, 2.0),)
 
 
 @hbench.storable("lexical")
@@ -33,7 +38,7 @@ _KINDS = (NGrams(2, True, 1, 0.6), NGrams(4, False, 2, 1.2), NGrams(1, True, 2, 
 class Lexical:
     """TF-IDF of the terms and, given texts, of each kind of n-gram. Each is scaled by itself."""
 
-    kinds: tuple[NGrams, ...] = _KINDS
+    kinds: tuple[NGrams, ...] = FOR_ONE_LABEL
     grams: list[kernels.Grams] = hbench.state()
     weightings: list[kernels.TfIdf] = hbench.state()
 
@@ -84,22 +89,3 @@ class Semantic:
 
     def _standard(self, vectors: hbench.Vectors) -> hbench.Vectors:
         return abs(vectors) if self.centre is None else kernels.unit_rows(vectors - self.centre)
-
-
-def names_of(task: hbench.Task) -> hbench.Documents:
-    """A document for each node. They are empty where the data has only counts."""
-    vocabulary, shape = task.documents.vocabulary, task.descriptions.counts.shape
-    if task.documents.texts is None:
-        return hbench.Documents(csr_matrix(shape, dtype=np.float32), vocabulary)
-    names = [_WORD_BREAK.sub(" ", name) for name in task.taxonomy.names]
-    columns = dict(zip(vocabulary, range(len(vocabulary)), strict=True))
-    found = [
-        (node, columns[term])
-        for node, name in enumerate(names)
-        for term in hbench.tokenize(name)
-        if term in columns
-    ]
-    places = np.array(found, int).reshape(-1, 2).T
-    return hbench.Documents(
-        csr_matrix((np.ones(len(found), np.float32), places), shape), vocabulary, names
-    )

@@ -19,19 +19,28 @@ PRIOR = {
     "grandparent": (0.28, 0.07, -0.76),
 }
 FOR_LONG_TEXTS = {"centroid": 5.0, "parent": 1.0, "grandparent": 0.5}
+_VECTORISERS_CENTROID_IN_A_CODE_BOOK = 14.0
+"""With no documents there is nothing to hold out, and meaning counts for more than wording."""
 
 
-def prior_weights(representations: int) -> np.ndarray:
+def prior_weights(representations: int, code_book_alone: bool = False) -> np.ndarray:
     table = np.array(list(PRIOR.values()), float).T
+    if code_book_alone:
+        table[2, list(PRIOR).index("centroid")] = _VECTORISERS_CENTROID_IN_A_CODE_BOOK
     return table[0] if representations == 1 else table[1:].ravel()
 
 
 def learned_weights(
-    features: np.ndarray, candidates: np.ndarray, truth: np.ndarray, prior: np.ndarray, pull: float
+    features: np.ndarray,
+    candidates: np.ndarray,
+    truth: np.ndarray,
+    prior: np.ndarray,
+    pull: float,
+    offsets: np.ndarray | None = None,
 ) -> np.ndarray:
     """A softmax over each document's `candidates`, with a ridge of `pull` towards the prior.
 
-    `features` has shape (documents, candidates, features).
+    `features` has shape (documents, candidates, features). `offsets` are scores to add to.
     """
     from scipy.optimize import minimize  # Slow to import, and predicting does not need it.
 
@@ -39,6 +48,8 @@ def learned_weights(
     if not (proposed := right.any(axis=1)).any():
         return prior
     features, right, real = features[proposed], right[proposed], candidates[proposed] >= 0
+    start = np.zeros(real.shape) if offsets is None else offsets[proposed]
+    start = np.where(real, start - start[right][:, None], -np.inf)
     gaps = (features - features[right][:, None]) * real[:, :, None]
     flat = gaps.reshape(-1, len(prior)).astype(float)
     # In units of each feature's spread within a document, so that one ridge suits them all.
@@ -49,7 +60,7 @@ def learned_weights(
     )
 
     def loss(shift: np.ndarray) -> tuple[float, np.ndarray]:
-        logits = np.where(real, (flat @ (prior + shift / spreads)).reshape(real.shape), -np.inf)
+        logits = start + (flat @ (prior + shift / spreads)).reshape(real.shape)
         top = logits.max(axis=1, keepdims=True)
         odds = np.exp(logits - top)
         totals = odds.sum(axis=1, keepdims=True)
