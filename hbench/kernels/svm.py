@@ -21,10 +21,12 @@ from hbench.kernels.compiled import (
     stack_rows,
 )
 from hbench.kernels.linear import Linear
+from hbench.kernels.prefetch import LINE, prefetch
 
 _POSITIVES_FIRST = 8
 _SAFE_MARGIN = 0.5
 _TOLERANCE = 1e-3
+_AHEAD, _LINES_AHEAD = 3, 5
 
 
 def train_svms(
@@ -98,6 +100,7 @@ def _descend(
     order: np.ndarray,
     signs: np.ndarray,
     duals: np.ndarray,
+    moved: np.ndarray,
     weights: np.ndarray,
     bias: float,
     freedom: float,
@@ -109,8 +112,17 @@ def _descend(
     Documents that are safely beyond the margin move to the end of `order`.
     """
     ends, terms, values = vectors
-    worst, active = 0.0, 0
+    worst, active, last = 0.0, 0, len(order) - 1
     for place in range(len(order)):
+        # Documents come in random order, so most of the time would go in waiting for memory.
+        later, soon = order[min(place + 2 * _AHEAD, last)], order[min(place + _AHEAD, last)]
+        prefetch(ends, later)
+        prefetch(signs, later)
+        prefetch(duals, later)
+        prefetch(squares, later)
+        for line in range(_LINES_AHEAD):
+            prefetch(terms, ends[soon] + line * LINE)
+            prefetch(values, ends[soon] + line * LINE)
         document = order[place]
         sign, dual = signs[document], duals[document]
         score = np.float32(0)
@@ -122,7 +134,7 @@ def _descend(
             order[place], order[active] = order[active], document
             active += 1
         if dual > 0 or gradient < 0:
-            worst = max(worst, abs(gradient))
+            worst, moved[document] = max(worst, abs(gradient)), True
             duals[document] = max(0.0, dual - gradient / (squares[document] + freedom + ridge))
             step = np.float32(sign * (duals[document] - dual))
             bias += float(step) * freedom
@@ -152,6 +164,7 @@ def _train(
     ends, terms, _ = vectors
     weights, duals = np.zeros(width, np.float32), np.zeros(len(squares), np.float32)
     signs, order = np.full(len(squares), -1, np.int8), np.empty(len(squares), np.uint32)
+    moved = np.zeros(len(squares), np.int8)
     lengths, filled = np.zeros(stop - start, np.int64), 0
     kept_terms, kept = np.empty(0, np.uint32), np.empty(0, np.float32)
     for node in range(start, stop):
@@ -175,7 +188,16 @@ def _train(
             state = _shuffle(order[settled:active], state)
             whole = active == size
             bias, worst, active = _descend(
-                vectors, squares, order[:active], signs, duals, weights, bias, freedom, *ridges
+                vectors,
+                squares,
+                order[:active],
+                signs,
+                duals,
+                moved,
+                weights,
+                bias,
+                freedom,
+                *ridges,
             )
             if worst < _TOLERANCE and whole:
                 break
@@ -194,6 +216,9 @@ def _train(
         first = filled
         for document in order[:size]:
             signs[document], duals[document] = -1, 0
+            if not moved[document]:  # It has added nothing to the weights.
+                continue
+            moved[document] = False
             for entry in range(ends[document], ends[document + 1]):
                 term = terms[entry]
                 kept_terms[filled], kept[filled] = term, weights[term]
