@@ -22,9 +22,11 @@ from hbench.kernels.compiled import (
     stack_rows,
     unsigned,
 )
+from hbench.kernels.prefetch import LINE, prefetch
 from hbench.stored import Dense, Sparse, storable
 
 _PRODUCTS_PER_STEP = 4_000_000
+_BIN_SHIFT, _BINS = 20, 1 << 12
 _TINY = np.finfo(np.float32).tiny  # Keeps a touched total from reading as untouched.
 
 
@@ -120,6 +122,28 @@ def _insert(nodes: np.ndarray, scores: np.ndarray, node: int, score: float) -> f
     return scores[-1]
 
 
+@helper
+def _floor(bits: np.ndarray, k: int, counts: np.ndarray) -> int:
+    """The bits of a number a little below the `k` largest, so that few need sorting.
+
+    Positive floats order as their bits do, so it counts the leading ones. `counts` stays zero.
+    """
+    if len(bits) <= k:
+        return 0
+    lowest, highest = _BINS, 0
+    for place in range(len(bits)):
+        leading = np.int64(bits[place]) >> _BIN_SHIFT
+        lowest, highest = min(lowest, leading), max(highest, leading)
+        counts[np.uint32(leading)] += 1
+    floor, above = highest + 1, 0
+    while above < k:
+        floor -= 1
+        above += counts[floor]
+    for leading in range(lowest, highest + 1):
+        counts[leading] = 0
+    return floor << _BIN_SHIFT
+
+
 @kernel("u4[::1], i4[::1], f4[::1], i4[:, ::1], f4[:, ::1]")
 def _best(
     ends: np.ndarray, nodes: np.ndarray, scores: np.ndarray, top: np.ndarray, top_scores: np.ndarray
@@ -138,22 +162,12 @@ def _heaviest(rows: Arrays, depth: int, start: int, stop: int) -> Arrays:
     lengths = np.zeros(stop - start, np.int64)
     room = ends[stop] - ends[start]
     kept_columns, kept_values = np.empty(room, np.int32), np.empty(room, np.float32)
-    # Positive floats order as their bits do, so counting the leading bits finds a floor.
-    bins, counts = values.view(np.uint32), np.zeros(1 << 12, np.int32)
+    bits, counts = values.view(np.uint32), np.zeros(_BINS, np.int32)
     filled = 0
     for row in range(start, stop):
-        floor = 0
-        if ends[row + 1] - ends[row] > depth:
-            counts[:] = 0
-            for entry in range(ends[row], ends[row + 1]):
-                counts[bins[entry] >> 20] += 1
-            floor, above = len(counts), 0
-            while above < depth:
-                floor -= 1
-                above += counts[floor]
-        size = 0
+        floor, size = _floor(bits[ends[row] : ends[row + 1]], depth, counts), 0
         for entry in range(ends[row], ends[row + 1]):
-            if bins[entry] >> 20 < floor:
+            if bits[entry] < floor:
                 continue
             if size < depth:
                 size += 1
@@ -180,7 +194,13 @@ def _search(
     ends, terms, weights = queries
     posting_ends, holders, values = postings
     totals, touched = np.zeros(size, np.float32), np.empty(size + 1, np.uint32)
+    sums, counts = np.empty(size, np.float32), np.zeros(_BINS, np.int32)
+    bits = sums.view(np.uint32)
     for query in range(start, stop):
+        for entry in range(ends[query], ends[query + 1]):
+            for line in range(2):
+                prefetch(holders, posting_ends[terms[entry]] + line * LINE)
+                prefetch(values, posting_ends[terms[entry]] + line * LINE)
         count = np.uint64(0)
         for entry in range(ends[query], ends[query + 1]):
             term, weight = terms[entry], weights[entry]
@@ -194,8 +214,14 @@ def _search(
                 touched[count] = holder
                 count += np.uint64(totals[holder] == 0)
                 totals[holder] += max(weight * values[posting], _TINY)
+        for place in range(count):
+            sums[place], totals[touched[place]] = totals[touched[place]], 0
+        floor, kept = _floor(bits[:count], top.shape[1], counts), np.uint64(0)
+        for place in range(count):
+            held = bits[place]
+            touched[kept], bits[kept] = touched[place], held
+            kept += np.uint64(held >= floor)
         row, row_scores, least = top[query], top_scores[query], -np.inf
-        for holder in touched[:count]:
-            total, totals[holder] = totals[holder], 0
-            if total > least:
-                least = _insert(row, row_scores, holder, total)
+        for place in range(kept):
+            if sums[place] > least:
+                least = _insert(row, row_scores, touched[place], sums[place])

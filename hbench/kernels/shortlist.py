@@ -62,7 +62,10 @@ class Shortlist:
         found = self.classes[found] if dense else or_else(found, self.classes)
         if not self.common:
             return found
-        return distinct(np.hstack([found, np.tile(self.classes[: self.common], (len(found), 1))]))
+        added = np.tile(self.classes[: self.common], (len(found), 1))
+        for place, node in enumerate(self.classes[: self.common]):
+            added[np.flatnonzero(found == node) // found.shape[1], place] = -1
+        return np.hstack([found, added])
 
     def width(self, size: int | None) -> int:
         """About how many classes a document gets."""
