@@ -11,6 +11,8 @@ import numpy as np
 from hbench.contract import Dataset, Documents, Split
 from hbench.labels import Labels, are_sets
 
+_NUMBERS_PER_BATCH = 2**16
+
 
 def fingerprint_of(dataset: Dataset, split: str, train: Split, scored: Split) -> str:
     """Sets, titles and extra edges add to it only where there are any, so older ones hold."""
@@ -40,7 +42,8 @@ def _hash(*content: Any) -> str:
 def _numbers(*arrays: np.ndarray) -> Iterator[Any]:
     for array in arrays:
         yield f"{len(array)}:".encode()
-        yield array.astype("<f8").data
+        for start in range(0, len(array), _NUMBERS_PER_BATCH):
+            yield array[start : start + _NUMBERS_PER_BATCH].astype("<f8").data
 
 
 def _labels(labels: Labels) -> Iterator[Any]:
@@ -49,7 +52,8 @@ def _labels(labels: Labels) -> Iterator[Any]:
 
 def _documents(documents: Sequence[str] | Documents | None) -> Iterator[Any]:
     if isinstance(documents, Documents):
-        counts = documents.counts.sorted_indices()
+        counts = documents.counts
+        counts = counts if counts.has_sorted_indices else counts.sorted_indices()
         yield from _numbers(counts.indptr, counts.indices, counts.data)
         documents = documents.texts
     yield from (f"{len(text)}:{text}".encode() for text in documents or ())

@@ -1,7 +1,7 @@
 """Making the held-out splits that a data set lacks."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import pairwise
@@ -15,6 +15,7 @@ from hbench.taxonomy import Taxonomy
 
 TEST_SHARE = 0.2
 VALIDATION_SHARE = 0.125  # Of what is left, which makes a lone file 70/10/20.
+_DOCUMENTS_PER_BATCH = 5000
 _LOWER_CASE = bytes(range(256)).lower()
 
 
@@ -111,8 +112,7 @@ def label_digests(labels: Labels) -> np.ndarray:
     """A number for each document, equal for those with the same labels."""
     if not are_sets(labels):
         return labels
-    nodes = labels.indices.astype("<i4")
-    return _digests(nodes[start:stop].tobytes() for start, stop in pairwise(labels.indptr))
+    return _digests(_rows_as_bytes(labels.indices.astype("<i4"), labels.indptr))
 
 
 def merge_copies(split: Split, nodes: int) -> Split:
@@ -140,9 +140,7 @@ def document_digests(split: Split) -> np.ndarray:
         return split.digests
     documents = split.documents
     if isinstance(documents, Documents):
-        counts = documents.counts.sorted_indices()
-        pairs = np.column_stack([counts.indices, counts.data]).astype("<f8")
-        return _digests((pairs[a:b].tobytes() for a, b in pairwise(counts.indptr)))
+        return _digests(_terms_as_bytes(documents))
     return _digests(map(_folded, documents))
 
 
@@ -150,6 +148,20 @@ def first_copies(split: Split) -> np.ndarray:
     """For each document, the position of the first that is a copy of it, or else its own."""
     _, firsts, copy_of = np.unique(document_digests(split), return_index=True, return_inverse=True)
     return firsts[copy_of].astype(np.int32)
+
+
+def _terms_as_bytes(documents: Documents) -> Iterator[bytes]:
+    for start in range(0, len(documents), _DOCUMENTS_PER_BATCH):
+        counts = documents.counts[start : start + _DOCUMENTS_PER_BATCH]
+        counts.sort_indices()
+        pairs = np.empty((counts.nnz, 2), "<f8")
+        pairs[:, 0], pairs[:, 1] = counts.indices, counts.data
+        yield from _rows_as_bytes(pairs, counts.indptr)
+
+
+def _rows_as_bytes(entries: np.ndarray, ends: np.ndarray) -> Iterator[bytes]:
+    content, places = entries.tobytes(), ends.astype(np.int64) * entries.strides[0]
+    return (content[start:stop] for start, stop in pairwise(places.tolist()))
 
 
 def _folded(text: str) -> bytes:
