@@ -60,16 +60,18 @@ class Lookup:
 
     def find(self, label: str | Path) -> int | None:
         """None for an unknown label. Raises ValueError with the cause if it is not just one."""
-        found, text = self.matches(label), _written(label)
-        if len(found) > 1:
+        if len(found := self.matches(label)) == 1:
+            return found[0]
+        text = _written(label)
+        if found:
             tree = self._taxonomy
             first, second = (repr(tree.label(node)) for node in found[:2])
             mend = "Write its id." if tree.has_titles else "Write the whole path."
             raise ValueError(f"{text[:200]!r} could be {first} or {second}. {mend}")
-        for mark in () if found else LABEL_MARKS.strip():
+        for mark in LABEL_MARKS.strip():
             if mark in text and all(map(self.matches, filter(str.strip, text.split(mark)))):
                 raise ValueError(f"{text[:200]!r} is several labels. {cut_labels_at(mark)}")
-        return found[0] if found else None
+        return None
 
     def node(self, label: str | Path) -> int:
         """As `find`, but an unknown label is an error too."""
@@ -89,6 +91,8 @@ class Lookup:
     def _named(self, text: str) -> list[int]:
         text = clean_name(text)
         named = self._by_name.get(text) or self._by_title.get(text, [])
+        if len(named) < 2:
+            return named
         return [node for node in named if self._taxonomy.parents[node] == Taxonomy.ROOT] or named
 
     def _follow(self, steps: Sequence[str], joint: str | None = None) -> list[int]:
