@@ -202,6 +202,16 @@ def test_the_adapter_learns_sets(estimator):
         assert (np.sort(answer.nodes[:, :2]) == truth).all()
 
 
+def test_the_adapter_keeps_hundreds_of_labels_apart():
+    tree = hbench.Taxonomy.from_paths([f"{number:03}"] for number in range(300))
+    documents, blank = count_terms([f"word{name}" for name in tree.names], [""] * len(tree))
+    adapter = hbench.from_sklearn(LinearSVC(C=100))()
+    adapter.fit(
+        hbench.Task(documents, matrix_of_sets(tree.leaves[:, None], len(tree)), tree, blank)
+    )
+    assert (adapter.predict(documents).nodes[:, 0] == tree.leaves).all()
+
+
 @pytest.mark.parametrize("form", ["sets", "array", "sparse", "frame"])
 def test_sets_are_answered_in_the_form_that_they_came_in(form):
     sets = [{TOPICS[n] for n in pair} for pair in PAIRS]

@@ -118,7 +118,7 @@ def _for_sets(estimator: Any, labels: Any) -> tuple[Any, Any]:
         name, last = estimator.steps[-1]
         last, target = _for_sets(last, labels)
         return estimator.set_params(**{name: last}), target
-    labels = labels.astype(np.int8)
+    labels = labels.astype(np.int32)  # scikit-learn numbers the columns in this type too.
     if isinstance(estimator, OneVsRestClassifier):
         return estimator, labels
     tags = get_tags(estimator).classifier_tags if hasattr(estimator, "__sklearn_tags__") else None
