@@ -9,6 +9,7 @@ import pytest
 import hbench
 from hbench.labels import matrix_of_sets
 from hbench.text.counts import count_terms, keep_training_terms
+from model_files import contents, written
 from support import ranking
 
 CODES = [(top, f"{top}{number}") for top, number in product("ABCD", range(12))]
@@ -93,6 +94,24 @@ def test_a_new_class_is_ranked_among_sets(classes):
     )
     nodes = ranking(classes["blend"](), replace(task, labels=labels), questions).nodes
     assert (nodes[:, :2] == truth[:, None]).any(axis=1).mean() > 0.8
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("sets", "field"), [(False, "new_classes"), (True, "label_odds")])
+def test_a_model_file_holds_and_checks_the_added_weights(project, sets, field):
+    train = rows(OLD, 10, seed=0)
+    train = [(text, [path, OLD[0]] if sets else path) for text, path in train]
+    data = hbench.Dataset.from_texts(train=train, titles={path: word(path, 0) for path in CODES})
+    hbench.train("blend", "m.hb", dataset=data, params={"new_share": 0.1}, threads=1, quiet=True)
+    found = hbench.Model("m.hb").predict([word(path, 0) for path in NEW], top=2)
+    assert all(path in [each.path for each in row] for path, row in zip(NEW, found, strict=True))
+
+    members = contents(project.folder / "m.hb")
+    added = members["state.json"]["classifier"]["fields"][field]["fields"]
+    name = added["logistic" if sets else "weights"]["member"]
+    members[name] = members[name][:-1]
+    with pytest.raises(hbench.UsageError, match="needs a weight"):
+        hbench.Model(written(members, project.folder / "damaged.hb"))
 
 
 @pytest.mark.parametrize("share", [0, 1, -0.1])

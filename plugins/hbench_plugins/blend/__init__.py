@@ -72,17 +72,17 @@ class Blend:
     def fit(self, task: hbench.Task) -> None:
         if self.held_out < 0 or self.pull <= 0:
             raise ValueError("held_out cannot be negative, and pull must be above 0")
-        sets = hbench.are_sets(task.labels)
         if self.new_share is not None and not 0 < self.new_share < 1:
             raise ValueError("new_share must be between 0 and 1")
         described = kernels.with_descriptions(task)
-        code_book_alone = not len(task.documents)
+        sets, code_book_alone = hbench.are_sets(task.labels), not len(task.documents)
         kinds = FOR_CODE_BOOKS if code_book_alone else FOR_SETS if sets else FOR_ONE_LABEL
         self.representations = [Lexical(kinds)]
         if self.vectorizer is not None:
             self.representations.append(Semantic(hbench.Vectorizer(self.vectorizer).fit(described)))
         examples = Examples.of(task, self.representations)
         lengths = described.documents.counts.getnnz(axis=1)
+        # On sets, a long text has more labels, so its scores are not scaled.
         self.usual_terms = np.inf if sets else max(1, np.quantile(lengths, _USUAL_SHARE))
         self.features, self.long_text_weights = list(PRIOR), dict(FOR_LONG_TEXTS)
         self.weights = prior_weights(len(self.representations), code_book_alone)
@@ -105,10 +105,8 @@ class Blend:
                 examples.documents(asked),
                 self.features,
             )
-            truth, others = (
-                labels[asked],
-                np.where(np.isin(candidates, undocumented), -1, candidates),
-            )
+            truth = labels[asked]
+            others = np.where(np.isin(candidates, undocumented), -1, candidates)
             self.weights = learned_weights(features, others, truth, self.weights, self.pull)
             if len(hidden):
                 weights, bias = extra_weights(
@@ -122,9 +120,8 @@ class Blend:
         """New classes would crowd rare labels off the shortlist, so only their names find them."""
         classes, labels = kernels.classes_of(examples.labels), task.label_matrix
         count = min(self.held_out, int(_HELD_OUT_SHARE * len(task.documents)))
-        held, rest = np.split(
-            np.random.default_rng(task.seed).permutation(len(task.documents)), [count]
-        )
+        order = np.random.default_rng(task.seed).permutation(len(task.documents))
+        held, rest = order[:count], order[count:]
         hidden = hidden_classes(task) if len(new) else new
         documented, logistic = np.setdiff1d(kernels.classes_of(labels[rest]), hidden), None
         if labels[held].nnz and len(documented):
@@ -154,6 +151,8 @@ class Blend:
             raise ValueError("each representation needs base models, and each feature a weight")
         if self.new_classes and len(self.new_classes.weights) != len(self.weights):
             raise ValueError("each feature needs a weight for new classes")
+        if self.label_odds and not self.label_odds.suits(self.features, sets):
+            raise ValueError("each feature of a label needs a weight")
         if not 0 < self.depth <= max(nodes, kernels.RANKED):
             raise ValueError("a ranking cannot be that deep")
 
@@ -178,6 +177,7 @@ class Blend:
                 scores += self.new_classes.extra_scores(candidates, features)
             return kernels.best(candidates, scores, self.depth)
 
+        # A set's candidates have about three times the features.
         width = kernels.for_depth(_NUMBERS_PER_DOCUMENT, self.depth) * (3 if self.label_odds else 1)
         return kernels.in_batches(np.arange(len(documents)), width, rank)
 

@@ -34,6 +34,9 @@ class Context:
     sharpness: float = 2.0
     new_margin: float = -1.0
     new_route: float = -2.0
+    """These two stand in for the SVMs that a new class lacks."""
+    route_curve: float = 3.0
+    cover_power: int = 4
     least_together: float = 0.01
 
     @classmethod
@@ -42,13 +45,17 @@ class Context:
         together = diags(1 / (sizes + _SMOOTHING)) @ (labels.T @ labels - diags(sizes * 1.0))
         parents = taxonomy.parent_matrix
         above = parents + parents @ parents
-        matrices = (csr_matrix(each, dtype=np.float32) for each in (together, above, above.T))
-        return cls(*matrices, is_new=np.append(sizes == 0, True))
+        together, above, below = (
+            csr_matrix(each, dtype=np.float32) for each in (together, above, above.T)
+        )
+        return cls(together, above, below, is_new=np.append(sizes == 0, True))
 
     def check_state(self, nodes: int) -> None:
         shapes = {each.shape for each in (self.together, self.above, self.below)}
         if shapes != {(nodes, nodes)} or len(self.is_new) != nodes + 1:
             raise ValueError("each node needs its related labels")
+        if not 0 < self.likeliest <= kernels.RANKED:
+            raise ValueError(f"likeliest must be from 1 to {kernels.RANKED}")
 
     def features(
         self, candidates: np.ndarray, base: np.ndarray, names: Sequence[str]
@@ -67,8 +74,8 @@ class Context:
             votes = np.sqrt(own["votes"])
             rough += self.sharpness * (svm + route + votes) / len(tables)
             # Curves, where a feature tells most at one end of its range.
-            columns += [*own.values(), np.maximum(svm, 0), np.exp(3 * route), votes]
-            columns += [own["name covered"] ** 4]
+            columns += [*own.values(), np.maximum(svm, 0), np.exp(self.route_curve * route), votes]
+            columns += [own["name covered"] ** self.cover_power]
         chances = expit(rough) * ~new
         total = chances.sum(axis=1, keepdims=True) + 1e-6
         together, above, below = self._support(candidates, chances)
@@ -100,6 +107,12 @@ class LabelOdds:
     context: Context
     logistic: hbench.Floats | None
     """A weight for each feature, and then a bias. Without them, the rough log-odds serve."""
+
+    def suits(self, names: Sequence[str], representations: int) -> bool:
+        """Whether there is a weight for each feature that these base features give."""
+        base = np.zeros((1, 1, representations * len(names)), np.float32)
+        count = self.context.features(np.zeros((1, 1), np.int32), base, names).shape[1]
+        return self.logistic is None or len(self.logistic) == count + 1
 
     def scores(self, candidates: np.ndarray, base: np.ndarray, names: Sequence[str]) -> np.ndarray:
         features = self.context.features(candidates, base, names)
