@@ -66,7 +66,7 @@ def divided(
     assert not isinstance(rows.documents, hbench.Documents)
     scored = np.array([sha256(text.encode()).digest()[byte] < 256 / 5 for text in rows.documents])
     codes: dict[str, list[int]] = {}
-    for row in np.flatnonzero(scored):
+    for row in np.flatnonzero(scored).tolist():
         codes.setdefault(rows.documents[row], []).append(rows.labels[row])
     return rows[np.flatnonzero(~scored)], list(codes), matrix_of_sets(codes.values(), nodes)
 
@@ -95,12 +95,8 @@ def main() -> None:
     # A title that also has an old code could be got right without the new ones.
     of_new = truth[:, new].getnnz(axis=1) == truth.getnnz(axis=1)
     without_new = ["" if node in new else text for node, text in enumerate(described)]
-    untitled = replace(
-        tree,
-        titles=[
-            t if k else n for t, n, k in zip(tree.titles, tree.names, without_new, strict=True)
-        ],
-    )
+    titles = (tree.names[node] if node in new else title for node, title in enumerate(tree.titles))
+    untitled = replace(tree, titles=tuple(titles))
 
     def right(method: Any, train: hbench.Split, tree: hbench.Taxonomy, described: Any) -> Any:
         task, questions = task_of(train, tree, described, texts)
