@@ -1,6 +1,7 @@
 """The usual flat baseline. It follows no LSHTC1 entry; every detail is ours."""
 
 from dataclasses import dataclass
+from math import ceil
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -18,6 +19,9 @@ class _Adjustment(NamedTuple):
     bias_shift: float = 0.0
     bias_freedom: float = 0.0
     negatives_scale: float = 1.0
+    epochs_scale: float = 1.0
+    group_rivals: float = 0.5
+    """Groups are broad, so this share of a document's rivals, the nearest, is enough for them."""
     group_scale: float = 1.0
     group_ceiling: float = np.inf
 
@@ -29,6 +33,8 @@ _FOR_SETS = _Adjustment(
     bias_shift=0.25,
     bias_freedom=0.3,
     negatives_scale=1.5,
+    epochs_scale=0.6,
+    group_rivals=0.125,
     group_scale=0.6,
     group_ceiling=0.0,
 )
@@ -43,8 +49,9 @@ class Svm:
     against `shortlist` of them; None means every class. The bias is fixed, because one learned
     from hard negatives alone is not comparable between classes.
 
-    On sets of labels, it takes 0.5 of `C`, 0.6 of `balance` and of `group_weight`, and 1.5 times
-    the `negatives`. The bias starts 0.25 higher and is learned, and a group can only count against.
+    On sets of labels, it takes 0.5 of `C`, 0.6 of `balance`, `epochs` and `group_weight`, and 1.5
+    times the `negatives`. The bias starts 0.25 higher and is learned, and a group can only count
+    against.
     """
 
     C: float = 1.0
@@ -85,29 +92,40 @@ class Svm:
         adjust = _FOR_SETS if sets else _Adjustment()
         self.group_scale, self.group_ceiling = adjust.group_scale, adjust.group_ceiling
 
-        def train(via: np.ndarray | None, rivals: np.ndarray | None) -> kernels.Linear:
+        def train(via: np.ndarray | None, rivals: csr_matrix | None) -> kernels.Linear:
             return kernels.train_svms(
                 vectors,
                 kernels.members_of(labels, nodes, via),
-                None if rivals is None else kernels.members_of(rivals, nodes, via),
+                rivals,
                 C=self.C * adjust.cost_scale,
                 balance=self.balance * adjust.balance_scale,
                 bias=self.bias + adjust.bias_shift,
                 bias_freedom=adjust.bias_freedom,
-                epochs=self.epochs,
+                epochs=ceil(self.epochs * adjust.epochs_scale),
                 prune=self.prune,
                 seed=task.seed,
                 progress=task.progress,
             )
 
-        rivals = nearer = None
-        if self.negatives is not None:
-            rivals = self.candidates(vectors, round(self.negatives * adjust.negatives_scale))
-            # Groups are broad, so for one label the nearer half of the rivals is enough for them.
-            nearer = rivals if sets else rivals[:, : (rivals.shape[1] + 1) // 2]
-        self.classes, self.groups = train(None, rivals), train(self.group, nearer)
+        of_classes, of_groups = self._rivals(vectors, nodes, adjust)
+        self.classes = train(None, of_classes)
+        del of_classes  # It is nearly as large as the weights.
+        self.groups = train(self.group, of_groups)
         classes = self.candidates.classes
         self.n_models = len(classes) + len(np.unique(self.group[classes]))
+
+    def _rivals(
+        self, vectors: csr_matrix, nodes: int, adjust: _Adjustment
+    ) -> tuple[csr_matrix | None, csr_matrix | None]:
+        """The documents that each class, and each group, is trained against. None means all."""
+        if self.negatives is None:
+            return None, None
+        rivals = self.candidates(vectors, round(self.negatives * adjust.negatives_scale))
+        width = rivals.shape[1]
+        # A list of every class is not in order of nearness.
+        whole = adjust is _FOR_SETS and width >= len(self.candidates.classes)
+        nearer = rivals if whole else rivals[:, : ceil(width * adjust.group_rivals)]
+        return kernels.members_of(rivals, nodes), kernels.members_of(nearer, nodes, self.group)
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
         return self.candidates.rank(self.weigh(documents.counts), self.shortlist, self.scores)
