@@ -27,15 +27,19 @@ class Result:
     peak_mb: float
 
     @classmethod
-    def of(cls, runs: Sequence[Run]) -> "Result":
+    def of(cls, runs: Sequence[Run], metric: str = "accuracy") -> "Result":
         if failed := [run for run in runs if run.status != "ok"]:
             sys.exit(f"{failed[0].method} failed on {failed[0].dataset}: {failed[0].error}")
-        figures = ((r.metrics["accuracy"], r.seconds, r.figure("peak_mb")) for r in runs)
+        figures = ((r.metrics[metric], r.seconds, r.figure("peak_mb")) for r in runs)
         return cls(*map(median, zip(*figures, strict=True)))
 
 
 def race(
-    contenders: Mapping[str, Contender], dataset: str | Path, rounds: int, threads: int = THREADS
+    contenders: Mapping[str, Contender],
+    dataset: str | Path,
+    rounds: int,
+    threads: int = THREADS,
+    metric: str = "accuracy",
 ) -> dict[str, Result]:
     """Through hbench's own runner. Rounds alternate, so that the machine's drift reaches all."""
     runs: dict[str, list[Run]] = {name: [] for name in contenders}
@@ -44,7 +48,7 @@ def race(
         for seed in range(rounds):
             for name, (method, params) in contenders.items():
                 runs[name] += hbench.submit(method, params=params, seed=seed, **options)
-    return {name: Result.of(each) for name, each in runs.items()}
+    return {name: Result.of(each, metric) for name, each in runs.items()}
 
 
 def at_defaults(*methods: str) -> dict[str, Contender]:
