@@ -9,6 +9,7 @@ import pytest
 import hbench
 from hbench.labels import matrix_of_sets
 from hbench.text.counts import count_terms, keep_training_terms
+from hbench_plugins.blend.new_classes import expected_share
 from model_files import contents, written
 from support import ranking
 
@@ -79,6 +80,13 @@ def test_the_validation_split_says_how_often_new_classes_occur(classes):
     assert never < unknown - 3
     assert often == pytest.approx(unknown, abs=1)
     assert lead_of_new(split[np.flatnonzero(known)], new_share=0.5) > unknown + 1
+
+
+def test_in_a_long_tail_new_classes_are_guessed_to_be_rare():
+    even, tailed = rows(OLD, 20, seed=0), rows(OLD[:30], 20, seed=0) + rows(OLD[30:], 1, seed=0)
+    for train, odds in ((even, len(NEW) / len(OLD)), (tailed, 12 / len(tailed))):
+        task, _, new = code_book(train, rows(NEW, 1, seed=1))
+        assert expected_share(task, new) == pytest.approx(odds / (1 + odds))
 
 
 def test_without_new_classes_the_validation_split_is_not_read(classes):

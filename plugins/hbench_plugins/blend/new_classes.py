@@ -78,12 +78,14 @@ def extra_weights(
 def expected_share(task: hbench.Task, new: np.ndarray) -> float:
     """Of the labels to come, how many are `new` classes. A validation split soon outweighs a guess.
 
-    A few new classes are guessed to be as common as the others. Many mean a code book that is wider
-    than the data, so they are guessed as common as the classes that were seen once (Good-Turing).
+    Where as many classes were seen once, the new ones are only the rest of that tail (Good-Turing).
+    Otherwise a few are as common as the others, and many mean a code book wider than the data.
     """
     sizes = np.unique(hbench.label_pairs(task.labels)[1], return_counts=True)[1]
-    ratio = len(new) / len(sizes)
-    odds = min(ratio, _LIKELIEST_RATIO**2 / ratio) + min(ratio, (sizes == 1).sum() / sizes.sum())
+    ratio, seen_once = len(new) / len(sizes), (sizes == 1).sum()
+    odds = min(ratio, seen_once / sizes.sum())
+    if len(new) > seen_once:
+        odds += min(ratio, _LIKELIEST_RATIO**2 / ratio)
     seen = np.isin(hbench.label_pairs(task.validation.labels)[1] if task.validation else [], new)
     return float(seen.sum() + _PRIOR_LABELS * odds / (1 + odds)) / (len(seen) + _PRIOR_LABELS)
 
