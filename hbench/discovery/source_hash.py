@@ -17,6 +17,7 @@ _UNDER_EVERY_METHOD = (
     "hbench.authoring.from_sklearn",
     "hbench.contract",
     "hbench.labels",
+    "hbench.matrices",
     "hbench.models.fitted",
     "hbench.taxonomy",
     "hbench.text.counts",

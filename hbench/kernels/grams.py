@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -48,9 +49,16 @@ class Grams:
         return grams, hashed[:, grams.buckets]
 
     def __call__(self, texts: Sequence[str]) -> csr_matrix:
+        return _counted(texts, self.size, self.of_words, self._column_of, len(self.buckets))
+
+    @cached_property
+    def _column_of(self) -> np.ndarray:
         column_of = np.full(1 << _BITS, -1, np.int32)
         column_of[self.buckets] = np.arange(len(self.buckets))
-        return _counted(texts, self.size, self.of_words, column_of, len(self.buckets))
+        return column_of
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_column_of"}
 
 
 def _counted(

@@ -13,6 +13,7 @@ from hbench.kernels.compiled import (
     require_width,
     stack_rows,
 )
+from hbench.matrices import matrix_of
 from hbench.taxonomy import Taxonomy
 
 
@@ -25,8 +26,8 @@ def membership(nodes: np.ndarray, count: int) -> csr_matrix:
     if nodes.min(initial=-1) < -1 or nodes.max(initial=-1) >= count:
         raise ValueError(f"node ids must be from -1 to {count - 1}")
     ends, documents = _documents_by_node(nodes, count)
-    ones = np.ones(len(documents), np.float32)
-    return csr_matrix((ones, documents, ends), shape=(count, len(nodes)))
+    documents, ends = documents[ends[1] :], ends[1:] - ends[1]
+    return matrix_of(np.ones(len(documents), np.float32), documents, ends, len(nodes))
 
 
 def groups_above(tree: Taxonomy, deepest: int | None = None) -> np.ndarray:
@@ -57,21 +58,22 @@ def sum_rows(
 @kernel("i4[:, ::1], i8")
 def _documents_by_node(nodes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     # Shifted by one, so that node -1 has a slot and the loops need no test for it.
-    ends, latest = np.zeros(count + 2, np.int64), np.full(count + 1, -1, np.int32)
+    ends, filled = np.zeros(count + 2, np.int64), np.zeros(count + 1, np.int64)
+    latest = np.zeros(count + 1, np.int32)
     for document in range(len(nodes)):
         for node in nodes[document]:
-            ends[node + 2] += latest[node + 1] != document
-            latest[node + 1] = document
+            ends[node + 2] += latest[node + 1] != document + 1
+            latest[node + 1] = document + 1
     for node in range(count + 1):
         ends[node + 1] += ends[node]
-    documents, filled = np.empty(ends[-1], np.int32), ends.copy()
-    latest[:] = -1
+        filled[node], latest[node] = ends[node], -1
+    documents = np.empty(ends[-1], np.int32)
     for document in range(len(nodes)):
         for node in nodes[document]:
             filled[node + 1] += latest[node + 1] != document
             latest[node + 1] = document
             documents[filled[node + 1] - 1] = document
-    return ends[1:] - ends[1], documents[ends[1] :]
+    return ends, documents
 
 
 @kernel(f"{CSR}, {CSR}, i8, f4, f4, i8, i8")

@@ -10,6 +10,7 @@ from hbench.contract import Task
 from hbench.descriptions import with_descriptions
 from hbench.kernels.columns import column_sizes
 from hbench.kernels.compiled import CSR, Arrays, arrays, floats, in_chunks, kernel, require_width
+from hbench.matrices import matrix_of
 from hbench.stored import Floats, storable
 
 
@@ -30,7 +31,7 @@ class TfIdf:
         require_width(counts, len(self.idf))
         rows, weights = arrays(counts), np.empty(counts.nnz, np.float32)
         in_chunks(lambda *chunk: _weigh(rows, floats(self.idf), weights, *chunk), counts.indptr)
-        return csr_matrix((weights, counts.indices, counts.indptr), shape=counts.shape)
+        return matrix_of(weights, counts.indices, counts.indptr, len(self.idf))
 
 
 def unit_rows(embeddings: np.ndarray) -> np.ndarray:

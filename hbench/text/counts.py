@@ -3,19 +3,21 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import count
+from itertools import accumulate, count, repeat
 from typing import Any, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_matrix, vstack
 
 from hbench.contract import Documents
+from hbench.matrices import matrix_of
 from hbench.text.tokens import spaced, terms_of
+from hbench.threads import in_threads
 
 T = TypeVar("T")
 _TEXTS_PER_CHUNK = 6_000
 _THREADS = 2
+_FEW_PIECES = 1_000
 
 
 def count_terms(*collections: Sequence[str]) -> list[Documents]:
@@ -24,15 +26,14 @@ def count_terms(*collections: Sequence[str]) -> list[Documents]:
 
     pieces: defaultdict[bytes, int] = defaultdict(count().__next__)
     cut: list[list[tuple[np.ndarray, np.ndarray]]] = [[] for _ in collections]
-    with ThreadPoolExecutor(_THREADS) as pool:
-        for texts, chunks in zip(collections, cut, strict=True):
-            starts = range(0, max(len(texts), 1), _TEXTS_PER_CHUNK)
-            for found, codes, ends in pool.map(
-                _pieces, (texts[a : a + _TEXTS_PER_CHUNK] for a in starts)
-            ):
-                columns = np.fromiter(map(pieces.__getitem__, found), np.int32, len(found))
-                chunks.append((columns[codes], ends))
-    pyarrow.default_memory_pool().release_unused()
+    for texts, chunks in zip(collections, cut, strict=True):
+        starts = range(0, max(len(texts), 1), _TEXTS_PER_CHUNK)
+        groups = [texts[start : start + _TEXTS_PER_CHUNK] for start in starts]
+        for found, codes, ends in in_threads(_pieces, groups, _THREADS):
+            columns = np.fromiter(map(pieces.__getitem__, found), np.int32, len(found))
+            chunks.append((columns[codes], ends))
+    if len(pieces) > _FEW_PIECES:
+        pyarrow.default_memory_pool().release_unused()
     # The slow step sees each distinct piece only once.
     [terms_in_piece], vocabulary = count_items([list(pieces)], terms_of)
 
@@ -40,10 +41,9 @@ def count_terms(*collections: Sequence[str]) -> list[Documents]:
         return _occurrences(*chunk, len(pieces)) @ terms_in_piece
 
     def counted(chunks: list[tuple[np.ndarray, np.ndarray]]) -> csr_matrix:
-        with ThreadPoolExecutor(_THREADS) as pool:
-            parts = list(pool.map(terms_in, chunks))
+        parts = list(in_threads(terms_in, chunks, _THREADS))
         chunks.clear()
-        return vstack(parts, format="csr")
+        return vstack(parts, format="csr") if len(parts) > 1 else parts[0]
 
     return [
         Documents(counted(chunks), vocabulary, texts)
@@ -60,10 +60,10 @@ def _pieces(texts: Sequence[str]) -> tuple[list[bytes], np.ndarray, np.ndarray]:
     import pyarrow.compute
 
     rows = list(map(spaced, texts))
-    offsets = np.cumsum([0, *map(len, rows)], dtype=np.int64)  # NumPy 1 on Windows has 32 bits.
+    offsets = np.fromiter(accumulate(map(len, rows), initial=0), np.int64, len(rows) + 1)
     buffers = [None, *map(pyarrow.py_buffer, (offsets, b"".join(rows)))]
     column = pyarrow.Array.from_buffers(pyarrow.large_string(), len(rows), buffers)
-    lists = pyarrow.compute.ascii_split_whitespace(column)
+    lists = pyarrow.compute.call_function("ascii_split_whitespace", [column])
     coded = lists.values.dictionary_encode()
     codes, ends = (
         np.frombuffer(each.buffers()[1] or b"", np.int32, len(each))
@@ -88,7 +88,7 @@ def count_items(
 
 
 def _occurrences(columns: np.ndarray, ends: np.ndarray, width: int) -> csr_matrix:
-    return csr_matrix((np.ones(len(columns), np.float32), columns, ends), (len(ends) - 1, width))
+    return matrix_of(np.ones(len(columns), np.float32), columns, ends, width)
 
 
 def keep_training_terms(training: Sequence[Documents], *others: Documents) -> list[Documents]:
@@ -102,11 +102,8 @@ def keep_training_terms(training: Sequence[Documents], *others: Documents) -> li
     kept = alphabetical[np.argsort(-frequency[alphabetical], kind="stable")]
     vocabulary = [terms[column] for column in kept.tolist()]
     parts = [*training, *others]
-    with ThreadPoolExecutor(_THREADS) as pool:
-        narrowed = pool.map(lambda part: _columns(part.counts, kept), parts)
-        return [
-            Documents(c, vocabulary, part.texts) for c, part in zip(narrowed, parts, strict=True)
-        ]
+    narrowed = in_threads(lambda part: _columns(part.counts, kept), parts, _THREADS)
+    return [Documents(c, vocabulary, part.texts) for c, part in zip(narrowed, parts, strict=True)]
 
 
 def document_frequency(counts: csr_matrix) -> np.ndarray:
@@ -124,13 +121,13 @@ class Vocabulary:
 
     def recount(self, documents: Documents) -> Documents:
         """The same documents over these terms. Others are dropped."""
-        columns = np.array([self._columns.get(term, -1) for term in documents.vocabulary], int)
-        [rows] = np.nonzero(columns >= 0)
-        shape = len(columns), len(self.terms)
-        counts = documents.counts @ csr_matrix(
-            (np.ones(len(rows), np.float32), (rows, columns[rows])), shape
-        )
-        counts.sort_indices()
+        terms, given = documents.vocabulary, documents.counts.tocsr()
+        column_of = np.fromiter(map(self._columns.get, terms, repeat(-1)), np.int32, len(terms))
+        columns = column_of[given.indices]
+        [kept] = ((columns >= 0) & (given.data != 0)).nonzero()
+        values = given.data[kept].astype(np.promote_types(given.dtype, np.float32), copy=False)
+        counts = matrix_of(values, columns[kept], kept.searchsorted(given.indptr), len(self.terms))
+        counts.sum_duplicates()
         return Documents(counts, self.terms, documents.texts)
 
 
