@@ -195,7 +195,8 @@ class Taxonomy:
 
     def path(self, node: int) -> tuple[str, ...]:
         """The names from the top category down to `node`."""
-        return tuple(self.names[step] for step in self.paths[node, : self.depth(node)])
+        steps = () if node == self.ROOT else self.paths[node].tolist()
+        return tuple([self.names[step] for step in steps if step >= 0])
 
     def title_path(self, node: int) -> tuple[str, ...]:
         """As `path`, for people to read."""

@@ -48,8 +48,10 @@ def checked_answer(
     if ids.dtype.kind not in "iu":
         kind = "floats" if ids.dtype.kind == "f" else f"values of type {ids.dtype.name}"
         raise BadAnswer(f"predict returned {kind}; node ids are integers")
-    lowest = np.where(np.arange(ids.shape[1]) > 0, -1, 0) if ranked else 0
-    if (unknown := (ids < lowest) | (ids >= nodes)).any():
+    unknown = (ids < (-1 if ranked else 0)) | (ids >= nodes)
+    if ranked:
+        unknown[:, 0] |= ids[:, 0] < 0
+    if np.count_nonzero(unknown):
         raise BadAnswer(
             f"predict returned the unknown node id {ids[unknown][0]}; ids run from 0 to {nodes - 1}"
         )
@@ -85,9 +87,9 @@ def _check_order(ids: np.ndarray, scores: np.ndarray) -> None:
     if scores.shape != ids.shape:
         raise BadAnswer(f"the ranking's nodes have shape {ids.shape} and its scores {scores.shape}")
     real = ids >= 0
-    if (real[:, 1:] > real[:, :-1]).any():
+    if np.count_nonzero(real[:, 1:] > real[:, :-1]):
         raise BadAnswer("the ranking has a node after its padding of -1")
-    if np.isnan(scores[real]).any():
+    if np.count_nonzero(np.isnan(scores) & real):
         raise BadAnswer("the ranking has scores that are NaN")
-    if (real[:, 1:] & (scores[:, 1:] > scores[:, :-1])).any():
+    if np.count_nonzero(real[:, 1:] & (scores[:, 1:] > scores[:, :-1])):
         raise BadAnswer("the ranking is not best first: a score is higher than the one before it")

@@ -11,6 +11,8 @@ from hbench.models.familiarity import Familiarity
 from hbench.models.features import FEATURES, ScoreScale, check_range
 from hbench.taxonomy import Taxonomy
 
+_EPSILON = np.finfo(float).eps
+
 
 @dataclass(frozen=True)
 class Calibration(ScoreScale, Curve):
@@ -47,8 +49,8 @@ class Calibration(ScoreScale, Curve):
         first = chances[:, :1]
         best = self.curved(log_odds(first))
         # The others share what is left as they did before.
-        others = chances[:, 1:] * (1 - best) / np.maximum(1 - first, np.finfo(float).eps)
-        return np.hstack([best, np.minimum(others, best)])
+        others = chances[:, 1:] * (1 - best) / np.maximum(1 - first, _EPSILON)
+        return np.concatenate([best, np.minimum(others, best)], axis=1)
 
     def backed_off(
         self,

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from hbench.contract import Documents
+from hbench.matrices import row_sizes
 from hbench.models.answers import Answer
 from hbench.models.calibration import Calibration, SetCalibration
 from hbench.text.counts import Vocabulary, count_terms
@@ -38,9 +39,11 @@ def with_confidences(
         return Confident(answer, chances, rest)
 
     familiar = familiarity.of(whole, known)
+    if not len(rows := (familiar < 1).nonzero()[0]):
+        return Confident(answer, chances, rest)
     # Stems, runs of characters and encoders read words that the vocabulary lacks. Only the method
     # can say how well, so it is asked whether those words alone lead it to the same answer.
-    if known.texts is not None and len(rows := np.flatnonzero(familiar < 1)):
+    if known.texts is not None:
         texts = _unknown_words([known.texts[row] for row in rows.tolist()], vocabulary)
         support = _chances_of(nodes[rows, 0], texts, respond, vocabulary, calibration)
         support[support < familiarity.nonsense_confidence] = 0
@@ -53,7 +56,7 @@ def _unknown_words(texts: Sequence[str], vocabulary: Vocabulary) -> list[str]:
     """Each text without the words that the vocabulary has."""
     words = list({word for text in texts for word in text.split()})
     [whole] = count_terms(words)
-    lost = whole.counts.getnnz(axis=1) > vocabulary.recount(whole).counts.getnnz(axis=1)
+    lost = row_sizes(whole.counts) > row_sizes(vocabulary.recount(whole).counts)
     unknown = set(compress(words, lost))
     return [" ".join(word for word in text.split() if word in unknown) for text in texts]
 

@@ -13,6 +13,7 @@ from scipy.sparse import csr_matrix
 
 from hbench.contract import Documents, Task
 from hbench.labels import class_sizes
+from hbench.matrices import row_sizes
 from hbench.models.features import check_range
 from hbench.taxonomy import Taxonomy
 from hbench.text.counts import document_frequency
@@ -33,10 +34,10 @@ class Knowledge(NamedTuple):
     @classmethod
     def of(cls, whole: Documents, known: Documents, specificity: np.ndarray) -> Self:
         """`known` is `whole` over the training vocabulary."""
-        terms = known.counts.getnnz(axis=1)
-        rows = np.repeat(np.arange(len(known)), terms)
-        evidence = np.bincount(rows, specificity[known.counts.indices], len(known))
-        return cls(evidence, terms / np.maximum(whole.counts.getnnz(axis=1), 1))
+        terms = row_sizes(known.counts)
+        rows = np.arange(len(terms)).repeat(terms)
+        evidence = np.bincount(rows, specificity[known.counts.indices], len(terms))
+        return cls(evidence, terms / np.maximum(row_sizes(whole.counts.tocsr()), 1))
 
 
 @dataclass(frozen=True)

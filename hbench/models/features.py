@@ -1,6 +1,7 @@
 """What a ranking says about each of its nodes, as numbers that a calibration can weigh."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 
@@ -30,13 +31,25 @@ class ScoreScale:
     def features(self, ranking: Ranking) -> np.ndarray:
         """Shape (documents, places, FEATURES). None rises from one place to the next."""
         centre = _mean_scores(ranking) if self.relative else self.centre
-        scores = (ranking.scores.astype(float) - centre) / self.spread
-        scores = np.nan_to_num(np.clip(scores, -self.score_limit, self.score_limit))
-        ratios = np.clip(ranking.scores / self.spread, 1 / self.ratio_limit, self.ratio_limit)
-        logs = np.log(ratios) if self.positive else 0 * scores
-        places = np.broadcast_to(np.arange(scores.shape[1]), scores.shape)
-        columns = [scores, scores - scores[:, :1], logs, logs - logs[:, :1], places == 0]
-        return np.nan_to_num(np.stack([*columns, -np.log1p(places), np.ones_like(scores)], axis=2))
+        scores = (np.asarray(ranking.scores, float) - centre) / self.spread
+        scores = np.minimum(np.maximum(scores, -self.score_limit), self.score_limit)
+        scores[np.isnan(scores)] = 0
+        features = _of_places(scores.shape[1]).repeat(len(scores), axis=0)
+        features[:, :, 0], features[:, :, 1] = scores, scores - scores[:, :1]
+        if self.positive:
+            ratios = np.maximum(ranking.scores / self.spread, 1 / self.ratio_limit)
+            logs = np.log(np.minimum(ratios, self.ratio_limit))
+            features[:, :, 2], features[:, :, 3] = logs, logs - logs[:, :1]
+            features[np.isnan(features)] = 0
+        return features
+
+
+@lru_cache
+def _of_places(width: int) -> np.ndarray:
+    """One document's features, with only those filled in that no score bears on."""
+    features, places = np.zeros((1, width, FEATURES)), np.arange(width)
+    features[0, :, 4:] = np.column_stack([places == 0, -np.log1p(places), np.ones(width)])
+    return features
 
 
 def score_scale(ranking: Ranking, relative: bool) -> ScoreScale:

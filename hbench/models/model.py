@@ -78,10 +78,11 @@ class Model:
             safer = calibration.backed_off(nodes, chances, rest, self.taxonomy, min_confidence)
             nodes[:, 0], chances[:, 0] = safer
 
-        paths = {node: self.taxonomy.path(node) for node in set(nodes[given].tolist())}
+        chosen = nodes[given].tolist()
+        paths = {node: self.taxonomy.path(node) for node in set(chosen)}
         found = (
             Prediction(paths[node], chance if node >= 0 else None)
-            for node, chance in zip(nodes[given].tolist(), chances[given].tolist(), strict=True)
+            for node, chance in zip(chosen, chances[given].tolist(), strict=True)
         )
         return [list(islice(found, size)) for size in given.sum(axis=1).tolist()]
 
