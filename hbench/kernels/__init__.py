@@ -15,6 +15,7 @@ from hbench.kernels.multiclass import (
     train_crammer_singer,
     train_passive_aggressive,
 )
+from hbench.kernels.negatives import AFFORDABLE_RIVALRY, hard_negatives
 from hbench.kernels.ooz import train_ooz
 from hbench.kernels.quadratic import Quadratic, train_quadratic_svms
 from hbench.kernels.search import DenseIndex, Index, best
@@ -25,6 +26,7 @@ from hbench.kernels.weighting import TfIdf, unit_rows, weighted_examples
 joined = Documents.joined
 
 __all__ = [
+    "AFFORDABLE_RIVALRY",
     "RANKED",
     "DenseIndex",
     "Descent",
@@ -41,6 +43,7 @@ __all__ = [
     "distinct",
     "for_depth",
     "groups_above",
+    "hard_negatives",
     "in_batches",
     "joined",
     "members_of",

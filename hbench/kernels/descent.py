@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 from typing import Annotated, Self
 
@@ -13,8 +14,9 @@ from hbench.kernels.classes import members_of
 from hbench.kernels.compiled import require_positive
 from hbench.kernels.groups import membership
 from hbench.kernels.search import best
-from hbench.kernels.shortlist import in_batches, places
+from hbench.kernels.shortlist import distinct, in_batches, places
 from hbench.labels import Labels
+from hbench.matrices import row_sizes
 from hbench.stored import Array, Ids, Nodes, storable
 
 Scorer = Callable[[csr_matrix, np.ndarray, np.ndarray], np.ndarray]
@@ -37,8 +39,11 @@ class Descent:
     """The class at the end of each branch; -1 where it branches further."""
     routes: Annotated[np.ndarray, Array("id", 2)]
     """For each class's id, the branches that lead to it, padded with -1."""
+    most_children: int = 2_000
+    """A branch with more is `crowded`."""
 
     def check_state(self, nodes: int) -> None:
+        require_positive(most_children=self.most_children)
         derived = self.along(self.routes)
         same = map(np.array_equal, (self.parents, self.classes), (derived.parents, derived.classes))
         if len(self.routes) > nodes or not all(same):
@@ -91,37 +96,80 @@ class Descent:
         root = membership(np.zeros(labels.shape[0], np.int32), 1)
         return vstack([root, members_of(labels, len(self.parents), self.routes)[1:]], format="csr")
 
-    def rank(self, vectors: csr_matrix, score: Scorer, beam: int, sets: bool = False) -> Ranking:
+    @property
+    def crowded(self) -> np.ndarray:
+        """Whether each branch has too many children to score them all for each document."""
+        return np.bincount(self.parents[1:], minlength=len(self.parents)) > self.most_children
+
+    def rank(
+        self,
+        vectors: csr_matrix,
+        score: Scorer,
+        beam: int,
+        sets: bool = False,
+        shortlist: Callable[[csr_matrix], np.ndarray] | None = None,
+    ) -> Ranking:
         """Follow the `beam` likeliest routes. Each choice is a softmax of its branches' scores.
 
         With `sets`, siblings may all be right, so each has a sigmoid of its own instead.
+        `shortlist` gives a row of likely classes for each document. A `crowded` branch then
+        offers only its first few children and those that lead to these.
         """
         require_positive(beam=beam)
         beam = places(beam, len(self.parents))
-        # A finished route is its own only child, so it stays in the beam at no cost.
-        finished = np.where(self.classes >= 0, np.arange(len(self.classes)), -1)
-        children = membership(np.column_stack([self.parents, finished]), len(self.parents))
-        fan_out = np.diff(children.indptr)
+        children, fan_out, largest = self._children
 
         def descend(batch: csr_matrix) -> Ranking:
-            shape = batch.shape[0], 1
+            shape, likely = (batch.shape[0], 1), shortlist(batch) if shortlist else None
             kept = Ranking(np.zeros(shape, np.int32), np.zeros(shape, np.float32))
-            for _ in range(self.routes.shape[1]):
-                documents, slots = np.nonzero(kept.nodes >= 0)
+            for level in range(self.routes.shape[1]):
+                documents, slots = (kept.nodes >= 0).nonzero()
                 branches = kept.nodes[documents, slots]
-                options = children[branches]
-                starts, widths = options.indptr[:-1], fan_out[branches]
-                undecided = np.where(np.repeat(widths, widths) > 1, options.indices, -1)
-                scores = score(batch, undecided, np.repeat(documents, widths))
+                offered, firsts = children.indices, children.indptr[branches]
+                widths = fan_out[branches]
+                if likely is not None and len(rows := np.flatnonzero(widths > self.most_children)):
+                    few = self._towards(likely[documents[rows]], branches[rows], level, beam)
+                    widths[rows] = (few >= 0).sum(axis=1)
+                    firsts[rows] = len(offered) + widths[rows].cumsum() - widths[rows]
+                    offered = np.append(offered, few[few >= 0])
+                bounds = np.concatenate([[0], widths.cumsum()])
+                starts = bounds[:-1]
+                options = offered[np.arange(bounds[-1]) + (firsts - starts).repeat(widths)]
+                undecided = np.where((widths > 1).repeat(widths), options, -1)
+                scores = score(batch, undecided, documents.repeat(widths))
                 so_far = kept.scores[documents, slots]
                 if sets:
                     scores = -np.logaddexp(0, -scores) * (undecided >= 0)
                 else:
-                    scores -= np.repeat(np.maximum.reduceat(scores, starts), widths)
+                    scores -= np.maximum.reduceat(scores, starts).repeat(widths)
                     so_far -= np.log(np.add.reduceat(np.exp(scores), starts))
-                scores += np.repeat(so_far, widths)
-                ends = options.indptr[np.searchsorted(documents, np.arange(shape[0] + 1))]
-                kept = best(options.indices, scores, beam, ends)
+                scores += so_far.repeat(widths)
+                ends = bounds[documents.searchsorted(np.arange(shape[0] + 1))]
+                kept = best(options, scores, beam, ends)
             return Ranking(np.where(kept.nodes >= 0, self.classes[kept.nodes], -1), kept.scores)
 
-        return in_batches(vectors, np.sort(fan_out)[-beam:].sum() / 2, descend)
+        widest = largest[:beam]
+        if shortlist:
+            widest = widest.clip(max=self.most_children)
+        return in_batches(vectors, widest.sum() / 2, descend)
+
+    @cached_property
+    def _children(self) -> tuple[csr_matrix, np.ndarray, np.ndarray]:
+        """Of each branch; how many each has; and those numbers, largest first."""
+        # A finished route is its own only child, so it stays in the beam at no cost.
+        finished = np.where(self.classes >= 0, np.arange(len(self.classes)), -1)
+        children = membership(np.column_stack([self.parents, finished]), len(self.parents))
+        return children, row_sizes(children), np.sort(row_sizes(children))[::-1]
+
+    def _towards(
+        self, classes: np.ndarray, branches: np.ndarray, level: int, beam: int
+    ) -> np.ndarray:
+        """For each branch, its children on the way to its row of `classes`, among padding.
+
+        Its first children follow, so that the beam is filled even if there are none.
+        """
+        children = self._children[0]
+        steps = self.routes[classes, level]
+        steps[(classes < 0) | (self.parents[steps] != branches[:, None])] = -1
+        firsts = children.indptr[branches, None] + np.arange(min(beam + 1, self.most_children))
+        return distinct(np.hstack([steps, children.indices[firsts]]))

@@ -20,7 +20,9 @@ class HierarchicalSvm:
 
     `levels` are those kept above the classes: all, the top two, or each class's parent alone.
     A route's score sums the log-softmax of `sharpness` times the margins at each of its choices,
-    or on sets of labels their log-sigmoid.
+    or on sets of labels their log-sigmoid. Among thousands of siblings, a document is a negative
+    for, and is scored against, only those that lead to the `shortlist` classes that it most
+    resembles. None is exact, and slow.
     """
 
     levels: Literal["all", "top-two", "last-but-one"] = "all"
@@ -32,6 +34,7 @@ class HierarchicalSvm:
     sharpness: float = 4.0
     epochs: int = 4
     prune: float = 0.05
+    shortlist: int | None = 24
 
     weigh: kernels.TfIdf = hbench.state()
     descent: kernels.Descent = hbench.state()
@@ -39,6 +42,7 @@ class HierarchicalSvm:
     n_models: int = hbench.state()
     sets_depth: int | None = hbench.state(None)
     """On sets of labels, how many routes the beam must hold."""
+    candidates: kernels.Shortlist | None = hbench.state(None)
 
     multilabel = True
     tuning_grid: ClassVar = {"C": [0.5, 1, 2, 4], "sharpness": [2, 4, 8]}
@@ -55,12 +59,19 @@ class HierarchicalSvm:
             "last-but-one": task.taxonomy.parents[classes, None],
         }
         self.descent = kernels.Descent.over(classes, kept[self.levels])
-        members = self.descent.members(labels)
+        members, parents = self.descent.members(labels), self.descent.parents
+        pools, pool_of, self.candidates = members, np.maximum(parents, 0), None
+        if self.shortlist is not None and (crowded := self.descent.crowded).any():
+            self.candidates = kernels.Shortlist.fit(vectors, labels, task.depth)
+            narrowed, rivals = crowded[pool_of] & (parents >= 0), self._shortlisted(vectors)
+            pools, pool_of = kernels.hard_negatives(
+                self.descent, members, pools, pool_of, narrowed, rivals
+            )
         self.model = kernels.train_svms(
             vectors,
             members,
-            rivals=members,
-            rivals_of=np.maximum(self.descent.parents, 0),
+            rivals=pools,
+            rivals_of=pool_of,
             C=self.C,
             balance=self.balance,
             bias=self.bias,
@@ -70,11 +81,16 @@ class HierarchicalSvm:
             seed=task.seed,
             progress=task.progress,
         )
-        self.n_models = len(self.descent.parents) - 1
+        self.n_models = len(parents) - 1
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
         beam, sets = max(self.beam, self.sets_depth or 0), self.sets_depth is not None
-        return self.descent.rank(self.weigh(documents.counts), self._scores, beam, sets)
+        shortlist = self._shortlisted if self.candidates else None
+        return self.descent.rank(self.weigh(documents.counts), self._scores, beam, sets, shortlist)
+
+    def _shortlisted(self, vectors: csr_matrix) -> np.ndarray:
+        assert self.candidates
+        return self.candidates(vectors, self.shortlist)
 
     def _scores(self, vectors: csr_matrix, nodes: np.ndarray, documents: np.ndarray) -> np.ndarray:
         return self.sharpness * self.model.scores(vectors, nodes, documents)

@@ -59,11 +59,12 @@ class Strategy:
 
     def predict(self, documents: hbench.Documents) -> hbench.Ranking:
         vectors = self.vectorize.transform(documents)
-        first, *others = self.models
-        if isinstance(first, LinearModel) and first.candidates and not others:
-            return first.rank(vectors, self.descent.routes)
+        searching = [m for m in self.models if isinstance(m, LinearModel) and m.candidates]
+        if searching and searching[0].direct and len(self.models) == 1:
+            return searching[0].rank(vectors, self.descent.routes)
+        shortlist = next((model.shortlisted for model in searching if not model.direct), None)
         beam, sets = max(self.beam, self.sets_depth or 0), self.sets_depth is not None
-        return self.descent.rank(vectors, self._scores, beam, sets)
+        return self.descent.rank(vectors, self._scores, beam, sets, shortlist)
 
     def _scores(
         self, vectors: hbench.Vectors, branches: np.ndarray, documents: np.ndarray

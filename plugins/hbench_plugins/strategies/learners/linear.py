@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_matrix, diags, vstack
+from scipy.sparse import csr_matrix, diags
 
 import hbench
 from hbench import kernels
@@ -12,8 +12,6 @@ from hbench_plugins.strategies.decomposition import Decomposition
 MARGIN_SHARPNESS = 4.0
 """Turns an SVM's margins into logits."""
 
-_AFFORDABLE_RIVALRY = 64
-
 
 @dataclass(frozen=True)
 class LinearLearner:
@@ -21,7 +19,8 @@ class LinearLearner:
 
     A model with very many negatives for each positive is shown only the hard ones: the documents
     that have the branch on the way to one of the `shortlist` classes that they most resemble.
-    Without a tree to descend, answers are sought among those classes too. None is exact, and slow.
+    Without a tree to descend, or among thousands of siblings, answers are sought among those
+    classes too. None is exact, and slow.
     Embeddings are centred and scaled to unit length, and their weights are not pruned.
     """
 
@@ -40,7 +39,7 @@ class LinearLearner:
         vectors, prune = _standard(vectors, centre), self.prune if centre is None else 0
         labels, crowded = decomposition.labels, self._crowded(decomposition)
         direct = decomposition.joint or decomposition.tree.is_flat
-        candidates = rivals = None
+        descent, candidates, rivals = decomposition.tree.descent, None, None
         if direct or crowded.any():
             candidates = kernels.Shortlist.fit(_searchable(vectors), labels, task.depth)
             rivals = candidates(_searchable(vectors), self.shortlist)
@@ -48,16 +47,14 @@ class LinearLearner:
             assert rivals is not None
             examples = self._once_for_each_label(vectors, labels, rivals)
             order = kernels.shuffled_epochs(len(examples[1]), self.epochs, task.seed)
-            routes = decomposition.tree.descent.routes
             weights = kernels.train_crammer_singer(
-                *examples, order, C=self.C, prune=prune / 5, routes=routes
+                *examples, order, C=self.C, prune=prune / 5, routes=descent.routes
             )
         else:
             pools, pool_of = decomposition.pools, decomposition.pool_of
             if rivals is not None and crowded.any():
-                pool_of = np.where(crowded, pools.shape[0] + np.arange(len(crowded)), pool_of)
-                pools = vstack(
-                    [pools, _hard_negatives(decomposition, crowded, rivals)], format="csr"
+                pools, pool_of = kernels.hard_negatives(
+                    descent, decomposition.members, pools, pool_of, crowded, rivals
                 )
             asked = (decomposition.model_of >= 0) & decomposition.tree.contested()
             weights = kernels.train_svms(
@@ -74,7 +71,10 @@ class LinearLearner:
                 seed=task.seed,
                 progress=task.progress,
             )
-        return LinearModel(weights, centre, candidates if direct else None, self.shortlist)
+        searched = direct or descent.crowded.any()
+        return LinearModel(
+            weights, centre, candidates if searched else None, self.shortlist, direct=direct
+        )
 
     def _once_for_each_label(
         self, vectors: hbench.Vectors, labels: hbench.Labels, rivals: np.ndarray
@@ -98,7 +98,7 @@ class LinearLearner:
         model = decomposition.model_of + 1
         shown = np.bincount(model, np.diff(decomposition.pools.indptr)[decomposition.pool_of])
         right = np.bincount(model, np.diff(decomposition.members.indptr))
-        crowded = (shown > _AFFORDABLE_RIVALRY * right)[model] & (model > 0)
+        crowded = (shown > kernels.AFFORDABLE_RIVALRY * right)[model] & (model > 0)
         return crowded & (self.shortlist is not None)
 
 
@@ -108,9 +108,11 @@ class LinearModel:
     weights: kernels.Linear
     centre: hbench.Floats | None
     candidates: kernels.Shortlist | None
-    """Set where classes compete directly, by the sum of their routes' scores."""
+    """Set where answers are sought among them."""
     shortlist: int | None
     sharpness: float = MARGIN_SHARPNESS
+    direct: bool = True
+    """Whether the candidates compete by the sum of their routes' scores, with no descent."""
 
     def scores(
         self, vectors: hbench.Vectors, branches: np.ndarray, documents: np.ndarray
@@ -153,24 +155,3 @@ def _searchable(vectors: hbench.Vectors) -> hbench.Vectors:
 def _rows(matrix: csr_matrix, kept: np.ndarray) -> csr_matrix:
     """The other rows emptied."""
     return diags(kept, dtype=np.float32, format="csr") @ matrix
-
-
-def _hard_negatives(
-    decomposition: Decomposition, crowded: np.ndarray, rivals: np.ndarray
-) -> csr_matrix:
-    """For each crowded branch, the documents of its pool whose rivals lie under it.
-
-    Its siblings' documents are added where they are few enough.
-    """
-    routes = decomposition.tree.descent.routes
-    steps = np.where(np.append(crowded, False)[routes], routes, -1)
-    under = kernels.membership(steps, len(crowded))
-    near = under @ kernels.membership(rivals, len(routes))
-    pools = np.repeat(decomposition.pool_of, np.diff(near.indptr))
-    if near.nnz and np.diff(decomposition.pools.indptr)[pools].min() < len(rivals):
-        near.data = np.asarray(decomposition.pools[pools, near.indices]).ravel()
-        near.eliminate_zeros()
-    sizes, parents = np.diff(decomposition.members.indptr), decomposition.tree.parents
-    few = crowded & (sizes[parents] <= _AFFORDABLE_RIVALRY * sizes)
-    above = kernels.membership(np.where(few, parents, -1), len(few)).T.tocsr()
-    return near + above @ decomposition.members
