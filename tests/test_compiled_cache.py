@@ -1,14 +1,17 @@
 """Where compiled kernels are kept when the usual places cannot be written to."""
 
+import ast
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 import pytest
 
-from hbench import compiled_cache
+import hbench_plugins
+from hbench import compiled_cache, kernels
 from support import HBENCH, ROOT, absent
 
 
@@ -47,3 +50,37 @@ def test_a_read_only_install_with_no_home_predicts_and_runs(project):
     for command in (["predict", model, "shop/test.csv"], ["submit", "svm", "-d", "shop"]):
         subprocess.run([HBENCH, *command], env=environment, check=True)
     assert list(scratch.glob("hbench-numba-*/kernels_*/*.nbi"))
+
+
+def kernel_modules_after(code):
+    listing = "import sys; print(*(n for n in sys.modules if n.startswith('hbench.kernels.')))"
+    command = [sys.executable, "-c", f"{code}; {listing}"]
+    found = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    return {name.rpartition(".")[2] for name in found.split()}
+
+
+def test_svm_compiles_no_other_solver_and_anothers_plugin_compiles_all(tmp_path):
+    assert not kernel_modules_after("import hbench_plugins.svm") & set(kernels.ON_DEMAND)
+    (file := tmp_path / "mine.py").write_text("from hbench import kernels")
+    load = (
+        f"from hbench.discovery.plugins import Plugin; Plugin({str(file)!r}).registry('datasets')"
+    )
+    assert kernel_modules_after(load) >= set(kernels.ON_DEMAND)
+
+
+def test_no_bundled_method_leaves_a_kernel_to_compile_in_its_run():
+    module_of = {name: module for module, names in kernels.ON_DEMAND.items() for name in names}
+
+    def used(tree):
+        names = (getattr(node, "attr", getattr(node, "name", "")) for node in ast.walk(tree))
+        return {module_of[name] for name in names if name in module_of}
+
+    files = list(Path(hbench_plugins.__file__).parent.rglob("*.py"))
+    assert files
+    for file in files:
+        tree = ast.parse(file.read_text(encoding="utf-8"))
+        anywhere = used(tree)
+        for node in ast.walk(tree):
+            if isinstance(node, ast.FunctionDef):
+                node.body = []
+        assert used(tree) == anywhere, file

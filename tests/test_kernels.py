@@ -177,6 +177,7 @@ def test_shapes_are_checked_before_a_kernel_can_read_out_of_bounds():
 
 
 def test_no_kernel_can_go_stale_by_calling_into_another_file():
+    assert all(hasattr(kernels, name) for name in kernels.__all__)  # Some load on demand.
     compiled = [
         (value.py_func.__module__, module.__name__)
         for _, module in inspect.getmembers(kernels, inspect.ismodule)

@@ -59,6 +59,10 @@ class Plugin:
         manager.register(self.module() if self.package is None else resolve_name(self.target))
         manager.check_pending()
         answers = getattr(manager.hook, f"hbench_{kind}")()
+        if not self.bundled and (kernels := sys.modules.get("hbench.kernels")):
+            # It may first name any of them in the middle of a run, which must not compile.
+            for name in kernels.ON_DEMAND:
+                import_module(f"hbench.kernels.{name}")
         if not all(hasattr(answer, "items") for answer in answers):
             raise TypeError(f"hbench_{kind} must return a dict whose keys are names")
         return {name: value for answer in answers for name, value in answer.items()}

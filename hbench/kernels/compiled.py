@@ -37,14 +37,16 @@ def kernel(arguments: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]
         f"({arguments},)",
         cache=_CACHED,
         nogil=True,
+        no_cfunc_wrapper=True,
         error_model="numpy",
         fastmath={"reassoc", "contract", "nsz"},
     )
 
 
 def helper(function: Callable[..., T]) -> Callable[..., T]:
-    """A function for the kernels of its own file."""
-    return numba.njit(function, nogil=True, error_model="numpy", forceinline=True)
+    """A function for the kernels of its own file. Python cannot call it, which saves compiling."""
+    unwrapped = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(function, nogil=True, error_model="numpy", forceinline=True, **unwrapped)
 
 
 def arrays(matrix: Vectors) -> Arrays:

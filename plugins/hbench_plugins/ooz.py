@@ -12,6 +12,7 @@ from scipy.sparse import csr_matrix
 
 import hbench
 from hbench import kernels
+from hbench.kernels import shuffled_epochs, train_ooz
 
 
 @hbench.storable("ooz")
@@ -47,8 +48,8 @@ class Ooz:
         self, task: hbench.Task, weigh: kernels.TfIdf, vectors: csr_matrix, labels: np.ndarray
     ) -> None:
         self.weigh, self.depth = weigh, task.depth
-        order = kernels.shuffled_epochs(len(labels), self.epochs, task.seed)
-        self.weights = kernels.train_ooz(
+        order = shuffled_epochs(len(labels), self.epochs, task.seed)
+        self.weights = train_ooz(
             vectors,
             labels,
             order,

@@ -11,6 +11,7 @@ from scipy.sparse import csr_matrix
 
 import hbench
 from hbench import kernels
+from hbench.kernels import shuffled_epochs, train_passive_aggressive
 
 
 @hbench.storable("pa")
@@ -42,9 +43,9 @@ class PassiveAggressive:
     ) -> None:
         self.weigh = weigh
         self.candidates = kernels.Shortlist.fit(vectors, labels, task.depth)
-        order = kernels.shuffled_epochs(len(labels), self.epochs, task.seed)
+        order = shuffled_epochs(len(labels), self.epochs, task.seed)
         rivals = self.candidates(vectors, self.shortlist)
-        self.model = kernels.train_passive_aggressive(
+        self.model = train_passive_aggressive(
             vectors, labels, rivals, order, C=self.C, prune=self.prune
         )
 

@@ -11,6 +11,7 @@ from scipy.sparse import csr_matrix
 
 import hbench
 from hbench import kernels
+from hbench.kernels import shuffled_epochs, train_crammer_singer
 
 
 @hbench.storable("two-level-svm")
@@ -44,12 +45,10 @@ class TwoLevelSvm:
         self.weigh, vectors, labels = kernels.weighted_examples(task)
         self.candidates = kernels.Shortlist.fit(vectors, labels, task.depth)
         self.group = kernels.groups_above(task.taxonomy, self.level)
-        order = kernels.shuffled_epochs(len(labels), self.epochs, task.seed)
+        order = shuffled_epochs(len(labels), self.epochs, task.seed)
 
         def train(labels: np.ndarray, rivals: np.ndarray) -> kernels.Linear:
-            return kernels.train_crammer_singer(
-                vectors, labels, rivals, order, C=self.C, prune=self.prune
-            )
+            return train_crammer_singer(vectors, labels, rivals, order, C=self.C, prune=self.prune)
 
         rivals = self.candidates(vectors, self.shortlist)
         self.upper = train(self.group[labels], kernels.distinct(self.group[rivals]))

@@ -7,6 +7,7 @@ from scipy.sparse import csr_matrix, diags
 
 import hbench
 from hbench import kernels
+from hbench.kernels import shuffled_epochs, train_crammer_singer
 from hbench_plugins.strategies.decomposition import Decomposition
 
 MARGIN_SHARPNESS = 4.0
@@ -46,8 +47,8 @@ class LinearLearner:
         if decomposition.joint:
             assert rivals is not None
             examples = self._once_for_each_label(vectors, labels, rivals)
-            order = kernels.shuffled_epochs(len(examples[1]), self.epochs, task.seed)
-            weights = kernels.train_crammer_singer(
+            order = shuffled_epochs(len(examples[1]), self.epochs, task.seed)
+            weights = train_crammer_singer(
                 *examples, order, C=self.C, prune=prune / 5, routes=descent.routes
             )
         else:
