@@ -12,7 +12,7 @@ from hbench.taxonomy import Taxonomy
 
 Status = Literal["ok", "error", "timeout", "memory"]
 CostCaveat = Literal["machine", "reference", "waited", "off_clock"]
-COSTS = ("fit_seconds", "predict_seconds", "peak_mb", "model_bytes")
+COSTS = ("fit_seconds", "predict_seconds", "peak_mb", "model_bytes", "latency_ms")
 Watcher = Callable[[str, float, float | None], None]
 """Hears a stage's name, how much of it is done, and the total if that is known."""
 
@@ -55,6 +55,8 @@ class Cost:
     """The part of `seconds` that went on waiting for cores that other programs held."""
     own_off_clock_seconds: float = 0.0
     """The part of imports and I/O spent on the plugin's own modules and on its saved model."""
+    latency_ms: float | None = None
+    """Of predict: the median time for one document alone, which is no part of the rest."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,6 +130,7 @@ class Run:
             "predict_seconds": self.predict.seconds,
             "peak_mb": max(self.fit.peak_mb, self.predict.peak_mb),
             "model_bytes": self.model_bytes,
+            "latency_ms": self.predict.latency_ms,
         }[key]
 
 

@@ -115,7 +115,9 @@ def _mean_cost(costs: list[Cost | None]) -> Cost | None:
 
 
 def _mean(values: Sequence[Any]) -> Any:
-    """Of numbers, or item by item of lists or dicts of them."""
+    """Of numbers, or item by item of lists or dicts of them. None is passed over."""
+    if not (values := [value for value in values if value is not None]):
+        return None
     first = values[0]
     if isinstance(first, dict):
         shared = set(first).intersection(*values)

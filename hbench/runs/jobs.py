@@ -56,3 +56,4 @@ class PredictJob(Job[PredictReport]):
     model_folder: Path
     questions_file: Path
     answers_file: Path
+    measures_latency: bool

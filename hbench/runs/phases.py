@@ -1,6 +1,7 @@
 """Fit and predict, as a worker carries them out."""
 
 import gc
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,7 @@ from hbench.data.problem import load_questions, load_task
 from hbench.discovery.source_hash import is_own_code, source_hash
 from hbench.models.fitted import Fitted
 from hbench.runs.jobs import FitJob, FitReport, PredictJob, PredictReport
+from hbench.runs.latency import discard_output, latency_ms
 from hbench.runs.validation import ValidationLoader
 from hbench.workers.meter import Account, Meter, report_progress
 from hbench.workers.protocol import Channel
@@ -49,7 +51,13 @@ def predict(job: PredictJob, channel: Channel) -> PredictReport:
         ranked=answer.ranked,
         chosen=chosen,
     )
-    return PredictReport(meter.measurement())
+    measured = meter.measurement()
+    if job.measures_latency:
+        channel.send("provisional", PredictReport(measured))
+        discard_output()
+        cost = replace(measured.cost, latency_ms=latency_ms(fitted, documents))
+        measured = replace(measured, cost=cost)
+    return PredictReport(measured)
 
 
 def _prepare(job: FitJob | PredictJob, channel: Channel) -> tuple[Meter, Any]:

@@ -63,15 +63,17 @@ class Runner:
         with workspace() as folder, self._phases(1, folder) as run:
             return {"fit": run("fit", self._fit_job(task_file, model_folder, folder))}
 
-    def fit_and_predict(self, data: Path) -> tuple[Results, Answers | None]:
-        """On the `INPUT_FILES` in the folder `data`."""
+    def fit_and_predict(self, data: Path, latency: bool = False) -> tuple[Results, Answers | None]:
+        """On the `INPUT_FILES` in the folder `data`. With `latency`, it measures that too."""
         with workspace() as folder, self._phases(2, folder) as run:
             model, file = folder / "model", folder / "answers.zip"
             fit_job = self._fit_job(data / TASK_FILE, model, folder)
             results = {"fit": run("fit", fit_job)}
             if results["fit"].status == "ok":
                 method, questions = self.setting.method, data / QUESTIONS_FILE
-                job = PredictJob(method.plugin, method.name, self.seed, model, questions, file)
+                job = PredictJob(
+                    method.plugin, method.name, self.seed, model, questions, file, latency
+                )
                 results["predict"] = run("predict", job)
             if not all(result.status == "ok" for result in results.values()):
                 return results, None
@@ -84,7 +86,7 @@ class Runner:
 
     def outcome(self, planned: Run, data: Path) -> Outcome:
         """The `planned` record with all but its scores, and predictions in the questions' order."""
-        results, answers = self.fit_and_predict(data)
+        results, answers = self.fit_and_predict(data, latency=True)
         run = self._recorded(planned, results)
         if not (answers and answers.read_validation):
             run = replace(run, validation=None)

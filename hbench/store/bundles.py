@@ -124,7 +124,7 @@ def _read(archive: ZipFile, number: int, entry: _Entry) -> Predictions:
 
 def _plausible(run: Run, scored: bool) -> Run:
     figures = [run.seed, run.threads, run.models or 0, run.model_bytes or 0]
-    figures += [figure for cost in (run.fit, run.predict) if cost for figure in astuple(cost)]
+    figures += [each or 0 for cost in (run.fit, run.predict) if cost for each in astuple(cost)]
     if (run.status == "ok") != scored or not all(0 <= figure < _MAX_INTEGER for figure in figures):
         raise ValueError("a run has a status or a figure that no finished run can have")
     return run

@@ -87,12 +87,14 @@ class _BoardTable:
         layouts = [
             (board_columns(board, n) + ids, "  ") for n in range(figures.MOST_EXTRAS, -1, -1)
         ]
-        for columns, gap in [*layouts, (board_columns(board) + ids, " ")]:
+        fewest = [c for c in board_columns(board) if c != figures.LATENCY or c.key == board.sort]
+        layouts += [(board_columns(board) + ids, " "), (fewest + ids, "  "), (fewest + ids, " ")]
+        for columns, gap in layouts:
             chosen = [cells[column.key] for column in columns]
             if _width(chosen, gap) + min(longest, _ROOMY_METHOD) <= room:
                 return chosen, gap
         # Figures are never cut short: on a narrow terminal, whole columns go.
-        keys = [column.key for column in board_columns(board) + ids * board.history]
+        keys = [column.key for column in fewest + ids * board.history]
         needed = board.sort, board.judged_by, "id"
         spare = [key for key in keys if key not in needed]
         while (

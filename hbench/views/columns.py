@@ -27,6 +27,12 @@ def seconds(value: float) -> str:
     return f"{value / 60:.1f}m" if value < 6000 else f"{value / 3600:.1f}h"
 
 
+def milliseconds(value: float) -> str:
+    if value >= 999.5:
+        return seconds(value / 1000)
+    return f"{value:.{2 if value < 0.995 else 1 if value < 9.95 else 0}f}ms"
+
+
 def size(count: float) -> str:
     for unit in "BKM":
         if count < 999.5:
@@ -56,7 +62,7 @@ class Column:
         if value is None:
             return "-"
         elsewhere = self.machine_dependent and row.measured_elsewhere
-        waited = self.write is seconds and "waited" in row.cost_caveats
+        waited = self.write in (seconds, milliseconds) and "waited" in row.cost_caveats
         return ELSEWHERE * elsewhere + WAITED * waited + self.write(value)
 
 
@@ -81,6 +87,7 @@ _COSTS = (
     Column("peak_mb", "Peak mem.", megabytes, machine_dependent=True),
     Column("model_bytes", "Model size", size),
 )
+LATENCY = Column("latency_ms", "Latency", milliseconds, machine_dependent=True)
 _EXTRA = (
     Column("top5_accuracy", "Top 5"),
     Column("lca_f", "LCA F"),
@@ -104,7 +111,7 @@ RUN_ID = Column("id", "Run", "{:.0f}".format, figure=lambda row: row.run.id)
 
 
 def column_for(key: str) -> Column:
-    groups = _SCORES, _SCORES_FOR_SETS, _COSTS, _EXTRA, _EXTRA_FOR_SETS, _OTHERS
+    groups = _SCORES, _SCORES_FOR_SETS, _COSTS, _EXTRA, _EXTRA_FOR_SETS, _OTHERS, [LATENCY]
     known = {column.key: column for group in groups for column in group}
     return known.get(key, Column(key, key.replace("_", " ")))
 
@@ -120,7 +127,8 @@ def board_columns(board: Board, extras: int = 0) -> list[Column]:
         spread = [_SPREAD] * any(row.spread is not None for row in board)
         after = scores.index(judged) + 1
         scores[after:after] = [_INTERVAL, *spread]
-    return [*scores, *_COSTS, *[_TEST_RUNS] * (board.split == "test" and not board.history)]
+    costs = [*_COSTS, *[LATENCY] * any(LATENCY.value(row) is not None for row in board)]
+    return [*scores, *costs, *[_TEST_RUNS] * (board.split == "test" and not board.history)]
 
 
 def row_marks(row: Row) -> str:

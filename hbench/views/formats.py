@@ -16,11 +16,12 @@ Records = Sequence[Mapping[str, Any]]
 _FIRST_SCORES = SCORES.index("top5_accuracy") + 1
 # Fields keep their places from one release to the next, so new ones go last.
 BOARD_FIELDS = (
-    *("rank", "id", "method", "params", "status", "source", *SCORES[:_FIRST_SCORES], *COSTS),
+    *("rank", "id", "method", "params", "status", "source", *SCORES[:_FIRST_SCORES]),
+    *("fit_seconds", "predict_seconds", "peak_mb", "model_bytes"),
     *("models", "seeds", "threads", "processor", "comparable_costs", "error"),
     *("dataset", "split", "classes", "fingerprint"),
     *("interval_low", "interval_high", "spread", "tied", "frontier", "test_runs", "created"),
-    *("cost_caveats", *SCORES[_FIRST_SCORES:]),
+    *("cost_caveats", *SCORES[_FIRST_SCORES:], "latency_ms"),
 )
 
 

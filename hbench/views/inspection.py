@@ -12,7 +12,15 @@ from hbench.analysis.rows import merit
 from hbench.analysis.significance import LEVEL
 from hbench.records import COSTS, Cost, Row
 from hbench.taxonomy import Taxonomy
-from hbench.views.columns import caveat_notes, column_for, megabytes, row_label, seconds, size
+from hbench.views.columns import (
+    LATENCY,
+    caveat_notes,
+    column_for,
+    megabytes,
+    row_label,
+    seconds,
+    size,
+)
 from hbench.views.drawing import plot_view
 from hbench.views.plain import data_label, printable
 from hbench.views.plots import sizes_plot
@@ -187,6 +195,7 @@ def _provenance(row: Row) -> ResultTable:
         "Validation": run.validation,
         "Fit": _phase(run.fit),
         "Predict": _phase(run.predict),
+        "Latency": LATENCY.value(row) is not None and f"{LATENCY.cell(row)} for one document alone",
         "Models": run.model_bytes is not None and f"{run.models:,}, in {size(run.model_bytes)}",
         "Machine": run.processor
         and f"{run.processor}, {run.threads} thread{'s' * (run.threads != 1)}",

@@ -6,8 +6,18 @@ from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 T = TypeVar("T")
 EventKind = Literal[
-    "ready", "imported", "measuring", "measured", "progress", "item", "done", "failed", "tick"
+    "ready",
+    "imported",
+    "measuring",
+    "measured",
+    "progress",
+    "item",
+    "provisional",
+    "done",
+    "failed",
+    "tick",
 ]
+"""A "provisional" value stands if the rest of the job fails, or takes long."""
 
 
 class Job(Generic[T]):

@@ -24,6 +24,7 @@ from hbench.workers.protocol import Event, Job, T
 OnEvent = Callable[[Event], None]
 
 _SAMPLE_SECONDS = 0.02
+_AFTER_PROVISIONAL_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ def _watch(
     imported, measuring, done, peak_mb = None, False, None, 0.0
     earlier: list[psutil.Process] = []
     contention = Contention()
+    provisional: Result[T] | None = None
     while True:
         now, exit_code = time.monotonic(), worker.process.poll()
         living = tree.living()
@@ -88,25 +90,35 @@ def _watch(
                     measuring = True
                 case "measured":
                     measuring, peak_mb = False, max(peak_mb, event.value)
-                case "done":
+                case "provisional" | "done":
                     done = event
+                    break  # It is settled before any failure that follows is seen.
                 case "failed":
-                    return Result(*event.value)
+                    return provisional or Result(*event.value)
         if was_measuring and measuring:
             peak_mb = max(peak_mb, used_mb)
             if sample:
                 contention.add(sample)
         seconds = 0 if imported is None else now - imported
 
-        if (most := max(used_mb, peak_mb)) > memory_mb:
-            return Result("memory", f"used {most:,.0f} MB, past the limit of {memory_mb:,.0f} MB")
+        # What is used once a value is there may be for the work that follows it.
+        if (most := peak_mb if done else max(used_mb, peak_mb)) > memory_mb:
+            cause = f"used {most:,.0f} MB, past the limit of {memory_mb:,.0f} MB"
+            return provisional or Result("memory", cause)
         if done:
             value = msgspec.convert(done.value, job.returns)
-            return Result("ok", None, value, seconds, peak_mb, contention.waiting_share())
+            result = Result("ok", None, value, seconds, peak_mb, contention.waiting_share())
+            if done.kind == "done":
+                return replace(provisional or result, value=value)
+            provisional, done = result, None
+            limits = replace(
+                limits, seconds=min(limits.seconds, seconds + _AFTER_PROVISIONAL_SECONDS)
+            )
+            continue
         if exit_code is not None:
-            return Result("error", _cause_of_death(exit_code))
+            return provisional or Result("error", _cause_of_death(exit_code))
         if seconds > limits.seconds:
-            return Result("timeout", "stopped at the time limit")
+            return provisional or Result("timeout", "stopped at the time limit")
         if imported is None and now - launched > limits.import_seconds:
             return Result("timeout", f"still importing after {limits.import_seconds:g} s")
         # Sampling a large tree is slow, and must not take the cores that it measures.
