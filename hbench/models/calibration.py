@@ -87,7 +87,7 @@ class SetCalibration(Cut):
 def softmax(logits: np.ndarray, nodes: np.ndarray) -> np.ndarray:
     """With "none of them" at logit 0."""
     logits = np.where(nodes >= 0, logits, -np.inf)
-    top = np.maximum(logits.max(axis=1, keepdims=True), 0)
+    top = np.maximum.reduce(logits, axis=1, keepdims=True, initial=0)
     odds = np.exp(logits - top)
     chances: np.ndarray = odds / (odds.sum(axis=1, keepdims=True) + np.exp(-top))
     return chances

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_matrix, vstack
 
 from hbench.contract import Documents
-from hbench.matrices import matrix_of
+from hbench.matrices import matrix_of, product
 from hbench.text.tokens import spaced, terms_of
 from hbench.threads import in_threads
 
@@ -38,7 +38,7 @@ def count_terms(*collections: Sequence[str]) -> list[Documents]:
     [terms_in_piece], vocabulary = count_items([list(pieces)], terms_of)
 
     def terms_in(chunk: tuple[np.ndarray, np.ndarray]) -> csr_matrix:
-        return _occurrences(*chunk, len(pieces)) @ terms_in_piece
+        return product(_occurrences(*chunk, len(pieces)), terms_in_piece)
 
     def counted(chunks: list[tuple[np.ndarray, np.ndarray]]) -> csr_matrix:
         parts = list(in_threads(terms_in, chunks, _THREADS))
@@ -64,12 +64,10 @@ def _pieces(texts: Sequence[str]) -> tuple[list[bytes], np.ndarray, np.ndarray]:
     buffers = [None, *map(pyarrow.py_buffer, (offsets, b"".join(rows)))]
     column = pyarrow.Array.from_buffers(pyarrow.large_string(), len(rows), buffers)
     lists = pyarrow.compute.call_function("ascii_split_whitespace", [column])
-    coded = lists.values.dictionary_encode()
-    codes, ends = (
-        np.frombuffer(each.buffers()[1] or b"", np.int32, len(each))
-        for each in (coded.indices, lists.offsets)
-    )
-    return coded.dictionary.view(pyarrow.large_binary()).to_pylist(), codes, ends.copy()
+    coded = pyarrow.compute.call_function("dictionary_encode", [lists.values])
+    codes = np.frombuffer(coded.buffers()[1] or b"", np.int32, len(coded))
+    ends = np.frombuffer(lists.buffers()[1], np.int32, len(rows) + 1).copy()
+    return coded.dictionary.view(pyarrow.large_binary()).to_pylist(), codes, ends
 
 
 def count_items(
