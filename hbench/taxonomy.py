@@ -13,6 +13,8 @@ from numpy.typing import ArrayLike
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
+_MOST_ANCESTORS_HELD = 50_000_000
+
 
 def _frozen(values: ArrayLike) -> np.ndarray:
     array = np.array(values, dtype=np.int32)
@@ -133,20 +135,33 @@ class Taxonomy:
         from scipy.sparse import csr_matrix, identity
 
         if not self.is_tree:
-            return self.with_ancestors(identity(len(self), bool, "csr")).astype(np.float32)
+            return self._climbed(identity(len(self), bool, "csr")).astype(np.float32)
         nodes, ends = self.paths[self.paths != self.ROOT], np.append(0, np.cumsum(self.depths))
         return csr_matrix((np.ones(len(nodes), np.float32), nodes, ends), (len(self), len(self)))
 
     def with_ancestors(self, sets: csr_matrix) -> csr_matrix:
         """Rows of nodes, each with their ancestors added. A large graph's need not all be held."""
+        if not self._ancestors_are_few:
+            return self._climbed(sets)
+        reached = (sets.astype(bool) @ self.ancestors).astype(bool)
+        reached.sort_indices()
+        return reached
+
+    def _climbed(self, sets: csr_matrix) -> csr_matrix:
         reached = newest = sets.astype(bool)
-        if self.is_tree:
-            reached = (reached @ self.ancestors).astype(bool)
-        while not self.is_tree and newest.nnz:
+        while newest.nnz:
             newest = (newest @ self.parent_matrix) > reached
             reached = reached + newest
         reached.sort_indices()
         return reached
+
+    @cached_property
+    def _ancestors_are_few(self) -> bool:
+        """Judged by the ways up from each node, which are no fewer, and quick to count."""
+        ways, total = np.ones(len(self)), 0.0
+        while not self.is_tree and ways.any() and total <= _MOST_ANCESTORS_HELD:
+            ways, total = self.parent_matrix @ ways, total + ways.sum()
+        return total <= _MOST_ANCESTORS_HELD
 
     @cached_property
     def depths(self) -> np.ndarray:
