@@ -117,6 +117,7 @@ def read_vectors(path: Path, lines: Iterable[str]) -> tuple[Any, Terms]:
             waiting.append(pool.submit(_parse, path, *block))
             gather(leave=_THREADS)
         gather(leave=0)
+    pyarrow.default_memory_pool().release_unused()
     return pyarrow.chunked_array(labels, pyarrow.large_string()), Terms(*map(np.asarray, columns))
 
 
