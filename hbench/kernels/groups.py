@@ -13,6 +13,7 @@ from hbench.kernels.compiled import (
     require_width,
     stack_rows,
 )
+from hbench.kernels.prefetch import LINE, prefetch
 from hbench.matrices import matrix_of
 from hbench.taxonomy import Taxonomy
 
@@ -94,6 +95,10 @@ def _sum_rows(
     for group in range(start, stop):
         first = filled
         for slot in range(group_ends[group], group_ends[group + 1]):
+            soon = ends[members[min(slot + 3, len(members) - 1)]]
+            for line in range(4):
+                prefetch(terms, soon + line * LINE)
+                prefetch(values, soon + line * LINE)
             member, share = members[slot], shares[slot]
             for entry in range(ends[member], ends[member + 1]):
                 term, value = terms[entry], share * values[entry]
