@@ -1,7 +1,7 @@
 """Picking the best few: of given scores, or of all vectors through an inverted index."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -19,6 +19,7 @@ from hbench.kernels.compiled import (
     kernel,
     require_positive,
     require_width,
+    scratch,
     stack_rows,
     unsigned,
 )
@@ -64,8 +65,8 @@ class Index:
         require_width(queries, self.postings.shape[0])
         size = len(self)
         found = _blank(queries.shape[0], min(k, size))
-        inputs = arrays(queries), arrays(self.postings), size, self.effort
-        in_chunks(lambda *chunk: _search(*inputs, *found, *chunk), queries.indptr)
+        inputs = arrays(queries), arrays(self.postings), self.effort
+        in_chunks(lambda *chunk: _search(*inputs, scratch(size), *found, *chunk), queries.indptr)
         return found
 
 
@@ -132,7 +133,7 @@ def _floor(bits: np.ndarray, k: int, counts: np.ndarray) -> int:
         return 0
     lowest, highest = _BINS, 0
     for place in range(len(bits)):
-        leading = np.int64(bits[place]) >> _BIN_SHIFT
+        leading: Any = np.int64(bits[place]) >> _BIN_SHIFT
         lowest, highest = min(lowest, leading), max(highest, leading)
         counts[np.uint32(leading)] += 1
     floor, above = highest + 1, 0
@@ -180,12 +181,12 @@ def _heaviest(rows: Arrays, depth: int, start: int, stop: int) -> Arrays:
     return lengths, kept_columns, kept_values
 
 
-@kernel(f"{CSR}, {CSR}, i8, f8, i4[:, ::1], f4[:, ::1], i8, i8")
+@kernel(f"{CSR}, {CSR}, f8, f4[::1], i4[:, ::1], f4[:, ::1], i8, i8")
 def _search(
     queries: Arrays,
     postings: Arrays,
-    size: int,
     effort: float,
+    totals: np.ndarray,
     top: np.ndarray,
     top_scores: np.ndarray,
     start: int,
@@ -193,8 +194,8 @@ def _search(
 ) -> None:
     ends, terms, weights = queries
     posting_ends, holders, values = postings
-    totals, touched = np.zeros(size, np.float32), np.empty(size + 1, np.uint32)
-    sums, counts = np.empty(size, np.float32), np.zeros(_BINS, np.int32)
+    touched = np.empty(len(totals) + 1, np.uint32)
+    sums, counts = np.empty(len(totals), np.float32), np.zeros(_BINS, np.int32)
     bits = sums.view(np.uint32)
     for query in range(start, stop):
         for entry in range(ends[query], ends[query + 1]):
