@@ -102,7 +102,8 @@ def read_vectors(path: Path, lines: Iterable[str]) -> tuple[Any, Terms]:
     import pyarrow
 
     # These grow in place, where joining the blocks would need room for everything twice.
-    labels, columns = [], (array("q"), array("i"), array("f"))
+    columns: list[array[Any]] = [array("q"), array("i"), array("f")]
+    labels = []
     waiting: deque[Future[tuple[Any, Terms]]] = deque()
 
     def gather(leave: int) -> None:
@@ -163,13 +164,15 @@ def parse_documents(path: Path, lines: Iterable[tuple[int, str]], without_zero: 
 def as_numpy(numbers: Any, kind: type) -> np.ndarray:
     """From a chunked Arrow array, whose own `to_numpy` would import pandas."""
     chunks = [each for each in numbers.chunks if len(each)]
-    parts = (np.frombuffer(each.buffers()[1], kind)[each.offset :][: len(each)] for each in chunks)
+    parts: list[np.ndarray] = [
+        np.frombuffer(each.buffers()[1], kind)[each.offset :][: len(each)] for each in chunks
+    ]
     return np.concatenate([np.empty(0, kind), *parts])
 
 
 def _blocks(lines: Iterable[str]) -> Iterator[tuple[range, list[str]]]:
     """Some lines' numbers and texts at a time. A header is left blank."""
-    first, block, size = 1, [], 0
+    first, block, size = 1, list[str](), 0
     for line in lines:
         block.append("\n" if first == 1 and not block and is_header(1, line) else line)
         if (size := size + len(line)) > _BLOCK_CHARACTERS:
