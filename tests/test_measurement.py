@@ -68,7 +68,8 @@ def test_the_clock_covers_the_constructor_and_not_imports_saving_or_loading(proj
     assert 0.2 <= fit["seconds"] < 1 <= min(fit["io_seconds"], predict["io_seconds"])
     assert predict["seconds"] < 1
     assert fit["import_seconds"] >= 2
-    assert (run["model_bytes"], run["models"]) == (1234, 7)
+    assert run["models"] == 7
+    assert 1234 <= run["model_bytes"] < 1234 + 400  # Beside the weights lies hbench's own state.
     assert fit["own_off_clock_seconds"] >= 2.9
     assert predict["own_off_clock_seconds"] >= 1.9
     [row] = project.rows()

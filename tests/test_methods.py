@@ -87,7 +87,7 @@ def test_through_the_command_the_seed_matters_and_the_threads_do_not(project):
     runs = project.submit("svm", "--threads", 1, "--repeats", 2, dataset="wide")
     runs += project.submit("svm", "--threads", 3, dataset="wide")
     predictions = load_predictions(Database(), uuids := [run["uuid"] for run in runs])
-    first, other_seed, other_threads = (predictions[uuid].tolist() for uuid in uuids)
+    first, other_seed, other_threads = (predictions[uuid].ranking.tolist() for uuid in uuids)
     assert other_threads == first != other_seed
 
 
