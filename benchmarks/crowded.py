@@ -17,7 +17,7 @@ def write_corpus(folder: Path, children: int) -> None:
     rng, classes = np.random.default_rng(0), children + OTHER_CLASSES
     own = rng.integers(0, 2 * classes, (classes, 5))
     for split, each in (("train", 3), ("test", 1)):
-        lines = ["text,label"]
+        lines = ["text,path"]
         for node in np.tile(np.arange(classes), each):
             words = [f"w{word}" for word in rng.permutation(own[node])[:3]]
             words += [f"c{word}" for word in rng.zipf(1.3, 7) % 20_000]
