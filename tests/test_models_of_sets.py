@@ -72,12 +72,13 @@ def test_a_code_book_alone_gives_a_model_that_says_what_its_confidences_rest_on(
     assert min(bread.confidence, pipes.confidence) > 1 / 4 >= other.confidence
 
 
-def test_a_phrase_is_cut_out_of_everything_that_the_method_reads():
-    tree = hbench.Taxonomy.from_paths([["Pets", "Fish tank filters and pumps"], ["Pets", "Cats"]])
+def test_a_phrase_shares_only_some_words_with_what_the_method_reads():
+    tree = hbench.Taxonomy.from_paths(["Pets", f"fish{n} tank{n} pump{n}"] for n in range(100))
     nothing = {"train": hbench.Split([], np.zeros(0, np.int32))}
     [(kept, held)] = calibration_folds(hbench.Dataset(tree, nothing))
-    [phrase], [leaf] = held.documents, held.labels
-    assert sorted(f"{phrase} {kept.class_texts[leaf]}".split()) == sorted(tree.names[leaf].split())
+    pairs = zip(held.documents, held.labels, strict=True)
+    shared = [word in kept.class_texts[leaf] for phrase, leaf in pairs for word in phrase.split()]
+    assert np.mean(shared) == pytest.approx(0.5, abs=0.1)
     assert not set(kept.taxonomy.titles) & set(tree.titles)
     with pytest.raises(hbench.UsageError, match="Add descriptions"):
         list(calibration_folds(hbench.Dataset(hbench.Taxonomy.from_paths([["Cats"]]), nothing)))

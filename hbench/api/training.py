@@ -50,7 +50,7 @@ class Training:
         if self.documents:
             return f"Confidences are calibrated on {self.held_out:,} held out {score}."
         return (
-            f"With no labelled text, confidences rest on {self.held_out:,} phrases cut from the "
+            f"With no labelled text, confidences rest on {self.held_out:,} phrases from the "
             f"classes' own texts {score}. They are only rough for real documents."
         )
 

@@ -14,7 +14,7 @@ from hbench.taxonomy import Taxonomy
 
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 4000
-_PHRASE_WORDS = 3
+_PHRASE_WORDS, _SHARED_WORDS = 3, 0.5
 
 
 class Fold(NamedTuple):
@@ -63,16 +63,22 @@ def all_but_test(dataset: Dataset) -> Dataset:
 
 
 def _phrases_of_class_texts(dataset: Dataset) -> Fold:
-    """With no documents, a few words cut out of a leaf's text stand in for one."""
+    """With no documents, a few words of a leaf's text stand in for one.
+
+    A real document shares only some words with its class's text, so the text loses the others.
+    """
     tree, texts = dataset.taxonomy, list(all_but_test(dataset).class_texts)
     rng = np.random.default_rng(0)
     phrases: dict[int, str] = {}
     for leaf in rng.permutation(tree.leaves).tolist():
         words = texts[leaf].split()
-        if len(phrases) < _ENOUGH_HELD_OUT and (size := min(_PHRASE_WORDS, len(words) // 2)):
+        if len(phrases) < _ENOUGH_HELD_OUT and len(words) > 1:
+            size = min(_PHRASE_WORDS, len(words))
             start = rng.integers(len(words) - size + 1)
-            phrases[leaf] = " ".join(words[start : start + size])
-            texts[leaf] = " ".join(words[:start] + words[start + size :])
+            phrase = words[start : start + size]
+            shared = [word for word in phrase if rng.random() >= 1 - _SHARED_WORDS]
+            phrases[leaf] = " ".join(phrase)
+            texts[leaf] = " ".join(words[:start] + shared + words[start + size :] or words[:1])
     if not phrases or isinstance(dataset.splits["train"].documents, Documents):
         raise UsageError(
             "Without documents, confidences are learned from the classes' titles and descriptions, "
