@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix
-from scipy.sparse._sparsetools import csr_matmat, csr_matmat_maxnnz
 
 
 def matrix_of(values: np.ndarray, columns: np.ndarray, ends: np.ndarray, width: int) -> csr_matrix:
@@ -16,20 +15,6 @@ def matrix_of(values: np.ndarray, columns: np.ndarray, ends: np.ndarray, width: 
     matrix.data = values
     matrix.indices, matrix.indptr = np.asarray(columns, index), np.asarray(ends, index)
     return matrix
-
-
-def product(left: csr_matrix, right: csr_matrix) -> csr_matrix:
-    """As `left @ right` in 32-bit floats, by the same routines."""
-    (rows, inner), width = left.shape, right.shape[1]
-    if inner != right.shape[0]:
-        raise ValueError(f"cannot multiply shapes {left.shape} and {right.shape}")
-    size = csr_matmat_maxnnz(rows, width, left.indptr, left.indices, right.indptr, right.indices)
-    index = np.promote_types(left.indptr.dtype, right.indptr.dtype) if size < 2**31 else np.int64
-    ends, columns = np.empty(rows + 1, index), np.empty(size, index)
-    values = np.empty(size, np.float32)
-    given = left.indptr, left.indices, left.data, right.indptr, right.indices, right.data
-    csr_matmat(rows, width, *given, ends, columns, values)
-    return matrix_of(values[: ends[-1]], columns[: ends[-1]], ends, width)
 
 
 def row_sizes(matrix: csr_matrix) -> np.ndarray:

@@ -8,7 +8,7 @@ import pytest
 from scipy.sparse import csr_matrix, random
 
 from hbench import Documents, kernels
-from hbench.matrices import matrix_of, product
+from hbench.matrices import matrix_of
 from hbench.text.counts import Vocabulary
 
 ANSWER = "return [0] * len(documents)"
@@ -31,12 +31,6 @@ def test_a_matrix_that_skipped_scipys_checks_is_like_any_other():
     assert vars(quick).keys() == vars(usual).keys()
     quick.check_format()
     np.testing.assert_equal((quick @ quick.T).toarray(), (usual @ usual.T).toarray())
-
-
-@pytest.mark.parametrize("shape", [(0, 0, 0), (1, 0, 3), (1, 5, 4), (60, 30, 40)])
-def test_a_product_is_scipys_own(shape):
-    left, right = (random(*shape[n : n + 2], 0.4, "csr", np.float32, n) for n in range(2))
-    np.testing.assert_equal(product(left, right).toarray(), (left @ right).toarray())
 
 
 def test_recounting_adds_up_repeats_and_drops_zeros_and_unknown_terms():

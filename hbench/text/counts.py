@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_matrix, vstack
 
 from hbench.contract import Documents
-from hbench.matrices import matrix_of, product
+from hbench.matrices import matrix_of
 from hbench.text.tokens import spaced, terms_of
 from hbench.threads import in_threads
 
@@ -38,7 +38,7 @@ def count_terms(*collections: Sequence[str]) -> list[Documents]:
     [terms_in_piece], vocabulary = count_items([list(pieces)], terms_of)
 
     def terms_in(chunk: tuple[np.ndarray, np.ndarray]) -> csr_matrix:
-        return product(_occurrences(*chunk, len(pieces)), terms_in_piece)
+        return _occurrences(*chunk, len(pieces)) @ terms_in_piece
 
     def counted(chunks: list[tuple[np.ndarray, np.ndarray]]) -> csr_matrix:
         parts = list(in_threads(terms_in, chunks, _THREADS))
