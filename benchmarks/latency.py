@@ -29,6 +29,7 @@ def pecos(dataset: hbench.Dataset, folder: str) -> Predict:
     from pecos.xmc.xlinear.model import XLinearModel
 
     train = dataset.splits["train"]
+    assert not isinstance(train.documents, hbench.Documents), "the data set needs texts"
     documents, descriptions = count_terms(train.documents, dataset.class_texts)
     task = hbench.Task(documents, train.labels, dataset.taxonomy, descriptions)
     task = hbench.with_descriptions(task)

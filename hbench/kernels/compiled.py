@@ -50,10 +50,9 @@ def helper(function: Callable[..., T]) -> Callable[..., T]:
 
 
 def arrays(matrix: Vectors) -> Arrays:
-    dense = isinstance(matrix, np.ndarray)
-    if (matrix if dense else matrix.data).size >= 2**32:
+    if (matrix if isinstance(matrix, np.ndarray) else matrix.data).size >= 2**32:
         raise ValueError("kernels take matrices with fewer than 2^32 entries")
-    if dense:
+    if isinstance(matrix, np.ndarray):
         rows, width = matrix.shape
         ends, columns = np.arange(rows + 1) * width, np.arange(width, dtype=np.uint32)
         return unsigned(ends), np.tile(columns, rows), floats(matrix).ravel()
