@@ -25,7 +25,8 @@ def test_the_documented_commands_work_as_typed(tmp_path):
         return result.stdout
 
     run(f"'{sys.executable}' -m build --wheel --outdir dist '{ROOT}'")
-    run(f"'{sys.executable}' -m venv env && env/bin/pip install dist/*.whl")
+    [wheel] = (tmp_path / "dist").glob("*.whl")
+    run(f"'{sys.executable}' -m venv env && env/bin/pip install '{wheel}[hpo]'")
     write_table(tmp_path / "products.csv", corpus(SHOP, 20, seed=0))
     write_table(tmp_path / "new.csv", corpus(SHOP, 1, seed=1))
     for page in ("README.md", "CONTRIBUTING.md", "docs/plugins.md"):
