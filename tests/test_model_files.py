@@ -21,6 +21,8 @@ from model_files import FORMAT_1, contents, in_format_2, third_party_installed, 
 from support import SHOP, corpus, require, rewritten, until
 
 ANSWERS = json.loads((FORMAT_1 / "answers.json").read_text("utf-8"))
+FORMAT_2 = FORMAT_1.with_name("format-2")
+ANSWERS_2 = json.loads((FORMAT_2 / "answers.json").read_text("utf-8"))
 NEED_TRUST = {"pickled", "saved", "bayes", "grams", "letters", "sklearn", "sklearn-dense"}
 
 
@@ -55,6 +57,24 @@ def test_a_released_model_gives_its_answers_and_so_does_its_copy_in_this_format(
         if name in NEED_TRUST:
             with pytest.raises(hbench.UsageError, match="--trust"):
                 hbench.Model(path)
+
+
+@pytest.mark.parametrize(
+    "file", [pytest.param(f, marks=[pytest.mark.slow] * ("minilm" in f)) for f in ANSWERS_2]
+)
+def test_a_released_model_of_this_format_gives_its_answers(file):
+    name = Path(file).stem
+    if "fasttext" in name or name == "minilm":
+        require("sentence_transformers" if name == "minilm" else "gensim", "neural")
+    assert_same(answers(hbench.Model(FORMAT_2 / file, trust=name in NEED_TRUST)), ANSWERS_2[file])
+
+
+@pytest.mark.parametrize(("method", "second"), [("svm", 0.922), ("blend", 0.25)])
+def test_a_released_model_of_sets_gives_its_answers(method, second):
+    model = hbench.Model(FORMAT_1.with_name("format-3") / f"{method}.hb")
+    [found] = model.predict(["boots0 boots1 hats2 hats0"], top=2)
+    assert [each.path for each in found] == [("boots",), ("hats",)]
+    assert [each.confidence for each in found] == pytest.approx([1, second], abs=1e-3)
 
 
 def test_a_file_names_no_module_or_class(tmp_path):

@@ -16,6 +16,7 @@ from scipy.stats import binomtest
 
 import hbench
 from hbench.api.sources import find_problem
+from hbench.labels import Predictions
 from hbench.records import Outcome
 from hbench.store import queries, schema
 from hbench.store.database import MIGRATIONS, Database, migrate
@@ -146,6 +147,19 @@ def test_an_older_board_is_viewed_unchanged_and_migrated_whole_by_a_write(projec
     hbench.remove(row.run, db=db)
     with Database(db).reading() as connection:
         assert len(connection.execute(schema.predictions.select()).all()) == 1
+
+
+def test_a_released_board_and_bundle_of_sets_open_with_their_scores(project):
+    shutil.copy(FIXTURES / "format-3/board.db", "b.db")
+    [row] = hbench.board("dataset", db="b.db")
+    assert (row.run.metrics["micro_f"], row.run.metrics["p_at_3"]) == pytest.approx(
+        (20 / 21, 31 / 60)
+    )
+    benchmark = queries.load_benchmark(Database("b.db"), row.run.fingerprint)
+    assert "Boots and shoes" in benchmark.taxonomy.titles
+    store("other.db", benchmark, [made_up(benchmark, Predictions(benchmark.truth))])
+    [imported] = hbench.import_runs(FIXTURES / "format-3/bundle.zip", db="other.db").added
+    assert imported.metrics == pytest.approx(row.run.metrics)
 
 
 def test_an_older_boards_runs_are_put_in_order_of_time(project, db):
