@@ -127,6 +127,7 @@ def test_show_says_where_paths_go_wrong(project):
     assert pickle.loads(pickle.dumps(hbench.show(1))).levels == hbench.show(1).levels
 
 
+@pytest.mark.slow
 def test_show_quotes_misfiled_documents_and_a_failures_log(project):
     project.submit("majority", project.plugin("bad", fit="print('last words'); 1 / 0"), code=1)
     for confusion in hbench.show("majority").confusions:

@@ -11,6 +11,7 @@ CONSTANT = "def __init__(self, node=1, other=0.5): self.node = node"
 ANSWER = "return np.full(len(documents), self.node)"
 
 
+@pytest.mark.slow
 def test_runs_on_edited_data_are_ranked_apart_and_the_board_says_why(project):
     [old] = project.submit(project.plugin("old"))
     write_table(project.folder / "shop/test.csv", corpus([("Men", "Hats")], 3, seed=2))
@@ -23,6 +24,7 @@ def test_runs_on_edited_data_are_ranked_apart_and_the_board_says_why(project):
     ]
 
 
+@pytest.mark.slow
 def test_editing_an_imported_module_replaces_the_rows_runs(project):
     file = project.plugin("mine", predict="import helper; return [helper.NODE] * len(documents)")
     (project.folder / "helper.py").write_text("NODE = 0")
@@ -38,6 +40,7 @@ def test_editing_an_imported_module_replaces_the_rows_runs(project):
     )
 
 
+@pytest.mark.slow
 def test_parameters_in_any_order_or_spelt_out_are_one_row(project):
     file = project.plugin("mine", body=CONSTANT, predict=ANSWER)
     project.submit(file, "-p", "node=0", "-p", "other=2")
@@ -71,6 +74,7 @@ def test_a_row_is_the_mean_over_seeds_and_a_later_failure_does_not_erase_it(proj
     assert "lucky (2 seeds)" in repr(hbench.board("shop"))
 
 
+@pytest.mark.slow
 def test_a_grid_runs_on_validation_and_ties_share_a_rank(project):
     file = project.plugin("mine", body=CONSTANT, predict=ANSWER)
     project.submit(file, "--grid", "node=0,1", "--grid", "other=[1,2],null")

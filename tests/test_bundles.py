@@ -111,6 +111,7 @@ def test_another_programs_predictions_can_be_recorded_beside_a_local_row(project
     assert "majority (imp)" in project.run("board", "-d", "shop").out
 
 
+@pytest.mark.slow
 def test_a_first_run_is_ranked_among_reference_rows_which_can_be_hidden(project):
     project.submit("majority", dataset="icd10")
     sources = [(row["method"], row["source"]) for row in project.rows(dataset="icd10")]

@@ -97,6 +97,7 @@ def test_a_storable_plugin_is_checked_by_its_state_and_not_by_pickle(declared, c
 
 
 @pytest.mark.parametrize("check", hbench.CHECKS)
+@pytest.mark.slow
 def test_every_bundled_method_conforms(classes, check):
     for method in classes.values():
         check(method)

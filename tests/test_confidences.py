@@ -144,6 +144,7 @@ def test_a_model_of_one_class_is_sure(tmp_path, method):
 @pytest.mark.parametrize(
     ("method", "params"), [("svm", {"stem": True}), ("svm", {"char_ngrams": 5}), ("blend", {})]
 )
+@pytest.mark.slow
 def test_new_words_that_a_method_can_read_are_not_held_against_it(tmp_path, method, params):
     words = {"Toys": "puzzle marble", "Hats": "bonnet helmet", "Shoes": "sandal slipper"}
     rng = np.random.default_rng(0)

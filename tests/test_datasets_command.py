@@ -17,6 +17,7 @@ def own_names(tmp_path, monkeypatch):
     monkeypatch.setenv("HBENCH_HOME", str(tmp_path / "home"))
 
 
+@pytest.mark.slow
 def test_choices_are_asked_for_printed_and_remembered(project):
     rows = "".join(
         f"{n},{text},{'/'.join(path)}\n" for n, (text, path) in enumerate(corpus(SHOP, 9, 0))

@@ -126,6 +126,7 @@ def test_a_worker_that_hangs_as_it_starts_is_stopped(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.slow
 def test_no_process_or_scratch_file_outlives_the_command(project, ending):
     file = project.plugin(
         "spawns",

@@ -40,6 +40,7 @@ def test_recounting_adds_up_repeats_and_drops_zeros_and_unknown_terms():
     assert known.indptr.tolist() == [0, 2, 2]
 
 
+@pytest.mark.slow
 def test_latency_is_apart_from_predicts_costs_and_log_and_ranks_the_board(project):
     alone = "print('asked'); kept = b'x' * 300 * 2**20; time.sleep(0.3)"
     slow = f"len(documents) == 1 and exec({alone!r}); {ANSWER}"
@@ -58,6 +59,7 @@ def test_latency_is_apart_from_predicts_costs_and_log_and_ranks_the_board(projec
 
 
 @pytest.mark.parametrize("fault", ["1 / 0", "os._exit(3)", "time.sleep(99)"])
+@pytest.mark.slow
 def test_a_method_that_fails_on_one_document_alone_keeps_its_run(project, fault):
     predict = f"len(documents) == 1 and {fault}; {ANSWER}"
     file = project.plugin("picky", top="import os, time", predict=predict)

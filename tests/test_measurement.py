@@ -36,6 +36,7 @@ hbench_vectorizers = hbench.hookimpl(lambda: {"encoder": Encoder})
     ],
     ids=["spike", "child", "fork", "unreaped child"],
 )
+@pytest.mark.slow
 def test_500_mb_are_measured_to_within_a_tenth(project, code):
     [run] = project.submit(project.plugin("holds", fit=code))
     assert run["fit"]["peak_mb"] - run["fit"]["before_mb"] == pytest.approx(500, rel=0.1)
@@ -48,6 +49,7 @@ def test_the_parents_memory_is_not_counted(project):
     assert run.fit.peak_mb < 150 < held.nbytes / 2**20
 
 
+@pytest.mark.slow
 def test_the_clock_covers_the_constructor_and_not_imports_saving_or_loading(project):
     (project.folder / "early.py").write_text("import time; time.sleep(1)")
     (project.folder / "late.py").write_text("import time; time.sleep(1)")
@@ -77,6 +79,7 @@ def test_the_clock_covers_the_constructor_and_not_imports_saving_or_loading(proj
     assert not row["frontier"]
 
 
+@pytest.mark.slow
 def test_libraries_and_an_encoders_weights_are_not_the_plugins_own_time(project):
     (project.folder / "site-packages").mkdir()
     (project.folder / "site-packages/library.py").write_text("import time; time.sleep(1)")
@@ -149,6 +152,7 @@ def test_pytorch_is_seeded_whenever_it_is_imported(project):
     assert first != second
 
 
+@pytest.mark.slow
 def test_compiling_is_recorded_apart_and_childrens_cpu_is_charged(project):
     burn = "import time\nwhile time.process_time() < 0.5: pass"
     file = project.plugin(

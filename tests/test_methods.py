@@ -81,6 +81,7 @@ def test_predictions_do_not_depend_on_the_threads(method, monkeypatch):
     assert answer(1) == answer(5)
 
 
+@pytest.mark.slow
 def test_through_the_command_the_seed_matters_and_the_threads_do_not(project):
     write_table(project.folder / "wide/train.csv", corpus(WIDE, 20, 0, noise=9, signal=0))
     write_table(project.folder / "wide/test.csv", corpus(WIDE, 10, 1, noise=9, signal=0))
@@ -117,6 +118,7 @@ def test_the_other_forms_learn(classes, name, params):
         pytest.param("wordnet", 0.33, marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.slow
 def test_it_learns_each_real_corpus(method, shared, dataset, floor):
     assert accuracy(method(), shared / "data" / dataset) > floor
 

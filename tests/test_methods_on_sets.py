@@ -53,6 +53,7 @@ def test_it_finds_the_labels_and_fills_the_depth(classes, name):
 
 @pytest.mark.parametrize("learner", ["linear", "sklearn.svm.LinearSVC", MLP], ids=str)
 @pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.slow
 def test_siblings_do_not_compete_under_any_learner(classes, strategy, learner):
     if learner is MLP:
         require("torch", "neural")

@@ -205,6 +205,7 @@ UPGRADE = """limit: float = hbench.state(0.5)
 """
 
 
+@pytest.mark.slow
 def test_a_plugin_that_opts_in_needs_no_trust_and_can_be_renamed_and_extended(project):
     first = OPTED_IN.format(version=1, name="Means", means="means", more="")
     project.install("means", first)

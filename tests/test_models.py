@@ -65,6 +65,7 @@ def test_a_model_of_vectors_predicts_lshtc_lines(project, shared):
     assert hbench.score("answers.txt", task)["accuracy"] > 0.39
 
 
+@pytest.mark.slow
 def test_a_third_partys_model_needs_trust_and_a_failure_writes_nothing(project):
     file = project.plugin("mine", fit="print(task.documents.texts)", predict=NOISY)
     project.run("train", file, "-d", "shop", "-o", "m.hb")

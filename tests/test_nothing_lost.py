@@ -114,6 +114,7 @@ print("x" * 15_000)
 
 
 @pytest.mark.parametrize("full", ["the board's", "the workers'"])
+@pytest.mark.slow
 def test_the_disk_fills_in_mid_grid(project, full):
     (project.folder / "small").mkdir()
     file = project.plugin("mine", top="import contextlib", body=SETTING, fit=FILL)

@@ -31,6 +31,7 @@ def board(project):
 
 
 @pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.slow
 def test_a_file_keeps_its_mode_and_links(board, name):
     real, link, twin = Path(f"real-{name}"), Path(name), Path(f"twin-{name}")
     real.touch(0o600)

@@ -27,6 +27,7 @@ def hbench_datasets():
 """
 
 
+@pytest.mark.slow
 def test_broken_and_clashing_plugins_are_named_and_the_others_work(project):
     project.install("raises", "raise ImportError('no torch')")
     project.install("crashes", "import ctypes; ctypes.string_at(0)")
@@ -50,6 +51,7 @@ def test_a_plugin_cannot_take_over_a_bundled_name(project):
 
 
 @pytest.mark.parametrize("files", [("m.v1.py", "m.v2.py"), ("a/m.py", "b/m.py")], ids=" ".join)
+@pytest.mark.slow
 def test_models_of_two_files_each_run_their_own_code_in_one_process(project, files):
     for place, name in enumerate(files):
         file = project.folder / name
@@ -97,6 +99,7 @@ def test_a_plugins_data_set_is_never_stale(project):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_a_mistake_gets_one_message_before_anything_runs(project, arguments, message):
     (project.folder / "empty.py").write_text("")
     (project.folder / "broken.py").write_text("def (")

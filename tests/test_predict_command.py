@@ -165,6 +165,7 @@ def test_the_output_replaces_nothing_but_earlier_predictions(project):
             hbench.predict("model", name, name)
 
 
+@pytest.mark.slow
 def test_a_taxonomy_with_titles_adds_the_nodes_id_and_title(project):
     (project.folder / "codes.csv").write_text("id,parent,title\n1,,Men\n11,1,Hats\n2,,Toys\n")
     (project.folder / "data.csv").write_text(
@@ -182,6 +183,7 @@ def test_a_taxonomy_with_titles_adds_the_nodes_id_and_title(project):
     assert (empty["path"], empty["node_id"], empty["node_title"]) == ("", "", "")
 
 
+@pytest.mark.slow
 def test_a_model_of_sets_gives_lists_that_score_reads(project):
     (project.folder / "sets").mkdir()
     lines = ["1,2 0:1 7:1 8:1", "1 7:1", "3 9:1"]

@@ -22,6 +22,7 @@ def browser():
         yield playwright.chromium.launch(executable_path=program)
 
 
+@pytest.mark.slow
 def test_it_sorts_drills_and_keeps_hostile_names_as_text_without_a_network(project, browser):
     for split, seed in (("train", 0), ("test", 1)):
         rows = [(f"secret{n} {n % 3}x", PATHS[n % 3]) for n in range(seed * 100, seed * 100 + 12)]

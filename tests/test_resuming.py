@@ -41,6 +41,7 @@ def test_a_run_of_code_edited_during_the_command_is_not_taken_for_the_original(p
     ],
     ids=["named", "computed", "by path"],
 )
+@pytest.mark.slow
 def test_a_helper_that_no_import_statement_names_is_part_of_the_code(project, loading, helper):
     file = project.plugin("mine", top="import importlib, runpy", fit=loading)
     Path(helper).parent.mkdir(exist_ok=True)

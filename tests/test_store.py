@@ -278,6 +278,7 @@ def test_a_read_only_board_can_be_viewed_and_refuses_a_run_before_making_it(proj
     assert not (project.folder / "ran").exists()
 
 
+@pytest.mark.slow
 def test_a_password_is_never_shown_or_stored(project, postgres):
     url = project.env["HBENCH_DB"] = postgres.new_database()
     nosy = project.plugin("nosy", fit="print(os.environ); 1 / 0")

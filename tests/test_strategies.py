@@ -201,6 +201,7 @@ def test_greedy_lcpn_agrees_with_hiclass(classes, dbpedia):
     assert (ours.predict(questions).nodes[:, 0] == expected).mean() >= 0.99
 
 
+@pytest.mark.slow
 def test_a_parts_settings_are_checked_and_make_one_row_however_spelt(project):
     runs = project.submit("lcpn", "-p", "learner.C=2", "-p", "learner.epochs=5")
     runs += project.submit("lcpn", "-p", 'learner={"name": "linear", "C": 2.0}')
@@ -215,6 +216,7 @@ def test_a_parts_settings_are_checked_and_make_one_row_however_spelt(project):
         assert cause in project.refusal("submit", "lcpn", "-d", "shop", "-p", param)
 
 
+@pytest.mark.slow
 def test_a_model_that_holds_a_scikit_learn_learner_loads_only_on_trust(project):
     learner = ["-p", "learner=sklearn.linear_model.LogisticRegression", "-p", "learner.C=10"]
     project.run("train", "lcpn", "-d", "shop", "-o", "model.hb", *learner)

@@ -57,6 +57,7 @@ def test_a_subset_is_a_board_of_its_own(project):
     assert (whole["classes"], part["classes"]) == (None, 2)
 
 
+@pytest.mark.slow
 def test_scale_finds_the_exponent_and_draws_it(project):
     paths = list(product("abcd", map(str, range(100))))
     write_table(project.folder / "big/train.csv", corpus(paths, 1, seed=0))
@@ -86,6 +87,7 @@ def lshtc_large(folder, task, features):
     [(1, 347_255, "0.467632"), (4, 368_113, "0.504759"), (2, 71_322, None), (1, 403_594, None)],
     ids=["task 1", "task 4", "task 2 measures something else", "a lookalike"],
 )
+@pytest.mark.slow
 def test_published_results_appear_under_the_matching_board_only(project, task, features, figure):
     folder = lshtc_large(project.folder / "download", task, features)
     shown = project.run("submit", "majority", "-d", folder, "--split", "validation").out

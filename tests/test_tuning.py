@@ -1,6 +1,8 @@
 import json
 import time
 
+import pytest
+
 import hbench
 
 TUNABLE = """
@@ -30,6 +32,7 @@ def test_the_winner_on_validation_is_scored_once_on_test(project):
     assert len(project.rows("--history")) == 1
 
 
+@pytest.mark.slow
 def test_the_budget_cuts_the_search_short_and_stores_no_cut_run(project):
     file = project.plugin("mine", body=TUNABLE, fit=FIT, predict=PREDICT)
     start = time.monotonic()

@@ -44,6 +44,7 @@ def empty_hub():
 
 
 @pytest.mark.parametrize("name", ["intfloat/e5-smal-v2", "./no/such/folder"])
+@pytest.mark.slow
 def test_a_mistyped_model_gets_a_message(project, empty_hub, name):
     require("sentence_transformers", "neural")
     project.env["HF_ENDPOINT"] = empty_hub

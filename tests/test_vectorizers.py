@@ -57,6 +57,7 @@ def logs(runs):
     return [run["log"].split("\n")[:-1] for run in runs]
 
 
+@pytest.mark.slow
 def test_a_frozen_encoder_reads_each_text_once_and_every_run_pays(project):
     project.install("slow", SLOW_ENCODER.format(cache="frozen"))
     first, second = project.submit("flat", "lcpn", "-p", "vectorizer=slow")
@@ -145,6 +146,7 @@ class Touches:
         return open, (str(Path("ran").absolute()), "w")
 
 
+@pytest.mark.slow
 def test_a_pickle_in_a_shared_cache_is_never_loaded(project):
     project.env["HBENCH_CACHE"] = str(project.folder / "cache")
     marks = {"mark": "@hbench.storable('random')", "kind": "hbench.Dense", "reads": ""}
@@ -206,6 +208,7 @@ def test_fasttext_repeats_for_a_seed_and_knows_unseen_words_by_their_letters():
     assert np.linalg.norm(first, axis=1) == pytest.approx([1, 0], abs=1e-5)
 
 
+@pytest.mark.slow
 def test_fasttext_reads_the_users_vectors_and_notices_new_ones(project):
     require("gensim", "neural")
     options = ["flat", "-p", "vectorizer=fasttext", "-p", "vectorizer.vectors=words.vec"]
