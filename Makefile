@@ -22,7 +22,7 @@ test-slow: .venv/.dev
 	$(BIN)/pytest -n 2 -m slow
 
 test-lowest: $(LOWEST)/.ready
-	$(LOWEST)/bin/pytest -n 2 $(patsubst %,tests/test_%.py,main_job preprocessing sklearn text)
+	$(LOWEST)/bin/pytest -n 2 $(patsubst %,tests/test_%.py,main_job preprocessing sklearn text graphs line_formats cut)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
