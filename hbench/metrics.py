@@ -179,7 +179,7 @@ class _Scored(NamedTuple):
         terms["documents"] = np.ones(len(hits), int)
         terms["accuracy"] = ((hits == chosen) & (hits == true)).astype(int)
         if self.of_sets:
-            terms["example_f"] = _ratio(2 * hits, chosen + true)
+            terms["example_f"] = ratio(2 * hits, chosen + true)
         elif self.taxonomy.is_tree:
             missed, strayed = (terms[side] - terms["h_hits"] for side in ("h_true", "h_chosen"))
             terms["tree_error"] = missed + strayed
@@ -199,8 +199,8 @@ class _Scored(NamedTuple):
         gains = 1 / np.log2(np.arange(RANKING_DEPTH) + 2)
         ideal = np.append(0, gains.cumsum())[np.minimum(true, RANKING_DEPTH)]
         terms |= {f"p_at_{k}": right[:, :k].sum(axis=1) / k for k in (1, 3, 5)}
-        terms["recall_at_5"] = _ratio(right.sum(axis=1), true)
-        terms["ndcg_at_5"] = _ratio(right @ gains[: right.shape[1]], ideal)
+        terms["recall_at_5"] = ratio(right.sum(axis=1), true)
+        terms["ndcg_at_5"] = ratio(right @ gains[: right.shape[1]], ideal)
         return terms
 
 
@@ -222,13 +222,13 @@ def _concatenated(parts: list[Terms]) -> Terms:
 
 def _scores(sums: dict[str, Any], nodes: int) -> dict[str, Any]:
     """From the sums of the terms, as numbers or as arrays of them."""
-    precision, recall = (_ratio(sums[name], sums["classes"]) for name in ("precision", "recall"))
+    precision, recall = (ratio(sums[name], sums["classes"]) for name in ("precision", "recall"))
     scores = {name: sums[name] / sums["documents"] for name in SCORES if name in sums} | {
         "macro_precision": precision,
         "macro_recall": recall,
-        "macro_f": _ratio(2 * precision * recall, precision + recall),
-        "macro_f1_mean": _ratio(sums["f1"], sums["classes"]),
-        "weighted_f1": _ratio(sums["weighted_f1"], sums["true"]),
+        "macro_f": ratio(2 * precision * recall, precision + recall),
+        "macro_f1_mean": ratio(sums["f1"], sums["classes"]),
+        "weighted_f1": ratio(sums["weighted_f1"], sums["true"]),
         "h_macro_f1": sums["node_f1"] / nodes,
     }
     for metric, side in (("micro_", ""), ("h_", "h_")):
@@ -238,12 +238,12 @@ def _scores(sums: dict[str, Any], nodes: int) -> dict[str, Any]:
 
 def _pooled(prefix: str, hits: Any, chosen: Any, true: Any) -> dict[str, Any]:
     return {
-        f"{prefix}precision": _ratio(hits, chosen),
-        f"{prefix}recall": _ratio(hits, true),
-        f"{prefix}f": _ratio(2 * hits, chosen + true),
+        f"{prefix}precision": ratio(hits, chosen),
+        f"{prefix}recall": ratio(hits, true),
+        f"{prefix}f": ratio(2 * hits, chosen + true),
     }
 
 
-def _ratio(above: Any, below: Any) -> Any:
+def ratio(above: Any, below: Any) -> Any:
     """0 where there is nothing to divide."""
     return above / np.where(below > 0, below, 1)

@@ -12,7 +12,7 @@ import numpy as np
 from hbench.analysis.branches import top_branches, under_each_node
 from hbench.analysis.breakdown import Branch, Confusion, LabelError, Level, SizeBand
 from hbench.labels import Predictions, are_sets, label_matrix
-from hbench.metrics import class_counts, class_terms
+from hbench.metrics import class_counts, class_terms, ratio
 from hbench.records import Benchmark
 from hbench.taxonomy import Taxonomy
 
@@ -105,8 +105,8 @@ class Choices:
         whole, _ = self._scores(np.mean(self._counts, axis=0).sum(axis=1))
         weak = top_branches(tree, (whole - scores) * np.sqrt(weights), _LISTED)
         hits, chosen, true = self.branch_counts
-        precision, recall = _share(hits, chosen), _share(hits, true)
-        f1 = _share(2 * hits, chosen + true)
+        precision, recall = ratio(hits, chosen), ratio(hits, true)
+        f1 = ratio(2 * hits, chosen + true)
         return [
             Branch(
                 path=tree.path(node),
@@ -160,7 +160,7 @@ class Choices:
     def _scores(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         hits, chosen, true = counts
         weights = (chosen + true) / 2 if self.of_sets else true
-        return _share(hits, weights), weights
+        return ratio(hits, weights), weights
 
     def _lacking(
         self, having: csr_matrix, other: csr_matrix, texts: Sequence[str] | None
@@ -183,10 +183,6 @@ class Choices:
 def _largest(values: np.ndarray) -> list[int]:
     """The places of a few, of those above 0."""
     return [int(at) for at in np.argsort(-values, kind="stable")[:_LISTED] if values[at] > 1e-9]
-
-
-def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    return np.asarray(part / np.where(whole > 0, whole, 1))
 
 
 def _examples(texts: Sequence[str] | None, rows: np.ndarray) -> list[str]:
