@@ -14,7 +14,6 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 import hbench
-from hbench.api.sources import find_source
 from hbench.labels import matrix_of_sets
 from hbench.text.counts import count_terms, keep_training_terms
 from hbench_plugins.blend import Blend
@@ -56,7 +55,7 @@ def hbench_vectorizers() -> dict[str, type]:
 def onet(folder: Path) -> hbench.Dataset:
     titles, codes = folder / "Alternate Titles.txt", folder / "Occupation Data.txt"
     table = hbench.Table(titles, text="Alternate Title", taxonomy=codes, code_levels=[2, 4, 6])
-    return find_source(table).load()
+    return hbench.load_dataset(table)
 
 
 def divided(
